@@ -1,0 +1,1 @@
+"""Turns values into the files of a package, and back. No Blender."""

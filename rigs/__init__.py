@@ -1,0 +1,1 @@
+"""Skeletons, clips, skins and the steps that work on them. No Blender, no files."""

@@ -1,0 +1,46 @@
+"""A character in the model's space: metres, Y up, facing +Z, its left at +X, the floor at Y = 0."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from .clip import Clip
+from .findings import unknown_name
+from .roles import Roles
+from .skeleton import Skeleton
+from .skin import Skin
+from .transforms import Floats, Ints, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    """What every step takes; the reduction gives another."""
+
+    name: str
+    skeleton: Skeleton  # one anatomical tree
+    skin: Skin
+    clips: tuple[Clip, ...]
+    reference: Floats  # (bones, 4, 4), rigid: standing on the floor. Most often the bind pose
+    roles: Roles
+    controls: frozenset[str] = frozenset()  # IK targets and their like, which are no body part
+    # (4, 4): from the source's world, as Blender has it, to the model's space
+    placement: Floats = field(default_factory=lambda: np.eye(4))
+
+    def points(self, poses: Floats, rows: Ints | Mask | slice = slice(None)) -> Floats:
+        """The skin (..., rows, 3) in poses (..., bones, 4, 4)."""
+        return self.skin.deform(poses @ self.skeleton.inverse_bind, rows)
+
+    @cached_property
+    def reference_points(self) -> Floats:
+        return self.points(self.reference)
+
+    @cached_property
+    def height(self) -> float:
+        return float(np.ptp(self.reference_points[self.skin.body, 1]))
+
+    def clip(self, name: str) -> Clip:
+        for clip in self.clips:
+            if clip.name == name:
+                return clip
+        raise unknown_name("clip", name, (clip.name for clip in self.clips))

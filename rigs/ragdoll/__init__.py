@@ -1,0 +1,1 @@
+"""Fits, transfers and checks ragdolls."""

@@ -1,0 +1,61 @@
+"""A ragdoll as the manifest has it: in the model's space, in the reference pose.
+
+Kilograms, metres and degrees. Each `extra` holds the keys that Pratfall does not know, such as a
+user's own properties; they survive every read, write and transfer.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Vector = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Shape:
+    type: Literal["capsule", "box", "sphere"]
+    radius: float = 0.0  # capsule and sphere
+    half_height: float = 0.0  # capsule: along its Y, without the caps
+    half_extents: Vector = (0.0, 0.0, 0.0)  # box
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Body:
+    bone: str
+    mass: float
+    position: Vector  # of the shape's centre
+    rotation: Quaternion
+    shape: Shape
+    friction: float = 0.6
+    bounciness: float = 0.0
+    linear_damping: float = 0.05  # per second, as in PhysX and Unity
+    angular_damping: float = 0.05
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Joint:
+    """Y runs along the limb. It bends about X, swings about Z and twists about Y."""
+
+    parent: str  # the bones of the two bodies
+    child: str
+    position: Vector
+    rotation: Quaternion  # its frame on the child
+    neutral: Quaternion  # its frame on the parent; limits count from where the two agree
+    bend: tuple[float, float]
+    swing: float
+    twist: float
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Ragdoll:
+    bodies: tuple[Body, ...]  # parents first
+    joints: tuple[Joint, ...]
+    ignore: tuple[tuple[str, str], ...] = ()  # pairs that do not collide, beside jointed ones
+    relax_seconds: float = 0.25  # how long a bone without a body takes to reach the reference pose
+    # How it was fitted, so that tuning can be told from the fit. Runtimes do not read it.
+    fit: Mapping[str, Any] = field(default_factory=dict)
+    extra: Mapping[str, Any] = field(default_factory=dict)

@@ -1,0 +1,101 @@
+"""What each bone is to the body. Bones go by name, so that roles outlive a reduction."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+Side = Literal["L", "R"]
+
+# A limb's kind, and the roles of its girdle, upper, lower and end bones.
+LIMB_ROLES = {
+    "arm": ("shoulder", "upper_arm", "lower_arm", "hand"),
+    "leg": ("pelvis", "upper_leg", "lower_leg", "foot"),
+    "front_leg": ("front_shoulder", "front_upper_leg", "front_lower_leg", "front_foot"),
+}
+
+
+def limb_roles(kind: str, side: str) -> tuple[str, ...]:
+    stems = LIMB_ROLES.get(kind) or [f"{kind}_{p}" for p in ("base", "upper", "lower", "end")]
+    return tuple(f"{stem}.{side}" for stem in stems)
+
+
+@dataclass(frozen=True)
+class Limb:
+    """Three joints of a limb. Other bones may lie between them; a stub lacks the later ones."""
+
+    kind: str  # "arm", "leg", "front_leg"; further pairs, such as wings, are "limb1", "limb2"...
+    side: Side
+    girdle: str  # the clavicle or its like, or ""
+    upper: str
+    lower: str
+    end: str
+    stands: bool  # whether it reaches the floor in the reference pose
+
+    @property
+    def bones(self) -> tuple[str, ...]:
+        return tuple(bone for bone in (self.upper, self.lower, self.end) if bone)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Only `hips` is always there; a role that no bone plays is "" or empty."""
+
+    hips: str
+    root: str = ""  # the top of the tree, if that is above the hips
+    spine: tuple[str, ...] = ()  # from above the hips up to the chest
+    neck: tuple[str, ...] = ()
+    head: str = ""
+    tail: tuple[str, ...] = ()
+    limbs: tuple[Limb, ...] = ()
+    humanoid: bool = False  # upright on two legs, with two arms and no heavy tail
+    mirror: Mapping[str, str] = field(default_factory=dict)  # each sided bone's twin, both ways
+
+    @property
+    def chest(self) -> str:
+        return self.spine[-1] if self.spine else self.hips
+
+    @property
+    def four_legged(self) -> bool:
+        return any(limb.kind == "front_leg" for limb in self.limbs)
+
+    def limb(self, kind: str, side: str) -> Limb | None:
+        return next((limb for limb in self.limbs if (limb.kind, limb.side) == (kind, side)), None)
+
+    def by_role(self) -> dict[str, str]:
+        """Role -> bone, as `inspect` prints it."""
+        roles = {"root": self.root, "hips": self.hips}
+        roles |= _numbered("spine", self.spine[:-1]) | {"chest": "".join(self.spine[-1:])}
+        roles |= _numbered("neck", self.neck) | {"head": self.head} | _numbered("tail", self.tail)
+        for limb in self.limbs:
+            bones = (limb.girdle, limb.upper, limb.lower, limb.end)
+            roles |= dict(zip(limb_roles(limb.kind, limb.side), bones, strict=True))
+        return {role: bone for role, bone in roles.items() if bone}
+
+    def among(self, kept: Collection[str]) -> "Roles":
+        """The roles that are left when only these bones are."""
+
+        def one(bone: str) -> str:
+            return bone if bone in kept else ""
+
+        def several(bones: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(bone for bone in bones if bone in kept)
+
+        limbs = tuple(
+            replace(limb, girdle=one(limb.girdle), lower=one(limb.lower), end=one(limb.end))
+            for limb in self.limbs
+            if limb.upper in kept
+        )
+        return replace(
+            self,
+            root=one(self.root),
+            spine=several(self.spine),
+            neck=several(self.neck),
+            head=one(self.head),
+            tail=several(self.tail),
+            limbs=limbs,
+            mirror={a: b for a, b in self.mirror.items() if a in kept and b in kept},
+        )
+
+
+def _numbered(role: str, bones: tuple[str, ...]) -> dict[str, str]:
+    return {f"{role}.{place + 1}" if place else role: bone for place, bone in enumerate(bones)}

@@ -1,0 +1,93 @@
+"""All of a character's meshes, as one set of weighted vertices."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from .transforms import Floats, Ints, Mask
+
+PartKind = Literal["body", "prop"]
+
+
+@dataclass(frozen=True)
+class Part:
+    """One object. A prop shapes no collider and does not count for height or the floor."""
+
+    name: str
+    kind: PartKind
+    start: int  # its vertices in the skin; a socket has none
+    stop: int
+    carrier: str = ""  # the bone that carries it rigidly, if one does
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.start, self.stop)
+
+    @property
+    def is_attached(self) -> bool:
+        """Whether it is exported as a child of its bone instead of being skinned."""
+        return self.kind == "prop" and bool(self.carrier)
+
+
+@dataclass(frozen=True, eq=False)
+class Skin:
+    points: Floats  # (vertices, 3), metres, in the bind pose
+    triangles: Ints  # (triangles, 3)
+    bones: Ints  # (vertices, influences)
+    weights: Floats  # (vertices, influences), each row sums to 1; unused places hold 0
+    parts: tuple[Part, ...]
+    # (vertices, 3, 3): takes a direction in a vertex's own mesh to the model's space, so that
+    # its normals and shape keys can follow it there
+    frames: Floats
+
+    @cached_property
+    def areas(self) -> Floats:
+        """(vertices,): the surface that each stands for, in square metres."""
+        a, b, c = self.points[self.triangles].transpose(1, 0, 2)
+        thirds = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 6
+        return np.bincount(self.triangles.ravel(), np.repeat(thirds, 3), len(self.points))
+
+    @cached_property
+    def body(self) -> Mask:
+        """(vertices,): the body's visible surface, without props and loose points."""
+        mask = np.zeros(len(self.points), dtype=bool)
+        for part in self.parts:
+            mask[part.rows] = part.kind == "body"
+        return mask & (self.areas > 0)
+
+    @cached_property
+    def main_bones(self) -> Ints:
+        """(vertices,): the bone with the most weight."""
+        return np.take_along_axis(self.bones, self.weights.argmax(1)[:, None], 1)[:, 0]
+
+    def bone_areas(self, bone_count: int) -> Floats:
+        """(bones,): how much of the body's surface each carries."""
+        carried = self.weights * (self.areas * self.body)[:, None]
+        return np.bincount(self.bones.ravel(), carried.ravel(), bone_count)
+
+    def deform(self, skinning: Floats, rows: Ints | Mask | slice = slice(None)) -> Floats:
+        """Points (..., rows, 3) under skinning matrices (..., bones, 4, 4)."""
+        points, bones, weights = self.points[rows], self.bones[rows], self.weights[rows]
+        lead, count = skinning.shape[:-3], skinning.shape[-3]
+        stacked = np.moveaxis(skinning[..., :3, :], -3, -2).reshape(-1, 4 * count)
+        moved = np.empty((len(stacked), len(points)))
+        # One matrix product beats gathering a matrix for each vertex; blocks bound its memory.
+        step = max(1, 500_000 // count)
+        for start in range(0, len(points), step):
+            block = slice(start, start + step)
+            lifted = np.pad(points[block], ((0, 0), (0, 1)), constant_values=1)
+            spread = np.zeros((len(lifted), count, 4))
+            for bone, weight in zip(bones[block].T, weights[block].T, strict=True):
+                spread[np.arange(len(lifted)), bone] += weight[:, None] * lifted
+            moved[:, block] = stacked @ spread.reshape(len(lifted), -1).T
+        return np.swapaxes(moved.reshape(*lead, 3, len(points)), -1, -2)
+
+    def rebound(self, skinning: Floats) -> "Skin":
+        """The skin whose bind shape is this one's under skinning matrices (bones, 4, 4)."""
+        linear = sum(
+            weight[:, None, None] * skinning[bone, :3, :3]
+            for bone, weight in zip(self.bones.T, self.weights.T, strict=True)
+        )
+        return replace(self, points=self.deform(skinning).copy(), frames=linear @ self.frames)
