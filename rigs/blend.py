@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .clip import Clip
 from .skeleton import Skeleton
-from .transforms import UP, Floats, affine, apply, invert, mix, rotation
+from .transforms import UP, Floats, affine, apply, arc, beside, compose, decompose, invert, rotation
 
 Lying = Literal["face_up", "face_down"]
 GET_UP_CLIPS: dict[Lying, str] = {"face_up": "GetUp_FaceUp", "face_down": "GetUp_FaceDown"}
@@ -89,17 +89,32 @@ def blend_weight(recovery: Recovery, seconds: ArrayLike) -> Floats:
     return EASINGS[recovery.easing](np.clip(seconds / recovery.blend_seconds, 0, 1))
 
 
-def blend(skeleton: Skeleton, cached: Floats, animated: Floats, weight: ArrayLike) -> Floats:
-    """Poses under the root, from `cached` toward the poses `animated` by each one's `weight`."""
+def blend(
+    skeleton: Skeleton, cached: Floats, first: Floats, animated: Floats, weight: ArrayLike
+) -> Floats:
+    """Poses under the root, from `cached` toward the poses `animated` by each one's `weight`.
+
+    Each bone turns the way that is shorter to the clip's `first` pose, and keeps to it. Chosen
+    afresh in each frame, the way would flip as the clip carries a bone past half a turn.
+    """
     share = np.asarray(weight, dtype=float)[..., None]
-    return skeleton.to_model(mix(cached, skeleton.to_local(animated), share))
+    from_position, from_quat, from_scale = decompose(cached)
+    position, quat, scale = decompose(skeleton.to_local(animated))
+    first_quat = decompose(skeleton.to_local(first))[1]
+    local = compose(
+        from_position + share[..., None] * (position - from_position),
+        arc(beside(from_quat, first_quat), beside(quat, first_quat), share),
+        from_scale + share[..., None] * (scale - from_scale),
+    )
+    return skeleton.to_model(local)
 
 
 def get_up(
     skeleton: Skeleton, recovery: Recovery, pose: Floats, clip: Clip, seconds: ArrayLike
 ) -> Floats:
     """The world's poses at these times, as a body at rest in `pose` gets up with `clip`."""
-    root = align_root(skeleton, recovery, pose, clip.poses[0])
-    cached = cache_pose(skeleton, recovery, pose, clip.poses[0], root)
+    first = clip.poses[0]
+    root = align_root(skeleton, recovery, pose, first)
+    cached = cache_pose(skeleton, recovery, pose, first, root)
     animated = clip.sample(skeleton, seconds)
-    return root @ blend(skeleton, cached, animated, blend_weight(recovery, seconds))
+    return root @ blend(skeleton, cached, first, animated, blend_weight(recovery, seconds))

@@ -51,14 +51,23 @@ def quat_multiply(a: Floats, b: Floats) -> Floats:
     return np.concatenate([vector, scalar], -1)
 
 
-def slerp(a: Floats, b: Floats, amount: ArrayLike) -> Floats:
-    """Along the shorter arc from `a` to `b`; `amount` broadcasts over the leading axes."""
+def beside(quats: Floats, others: Floats) -> Floats:
+    """The same rotations, each signed to lie close to its one of `others`."""
+    return np.where((quats * others).sum(-1, keepdims=True) < 0, -quats, quats)
+
+
+def arc(a: Floats, b: Floats, amount: ArrayLike) -> Floats:
+    """From `a` to `b` as they are signed, even if that is the long way round."""
     amount = np.asarray(amount, dtype=float)[..., None]
-    cosine = (a * b).sum(-1, keepdims=True)
-    turns = np.arccos(np.clip(np.abs(cosine), 0, 1)) / np.pi
+    turns = np.arccos(np.clip((a * b).sum(-1, keepdims=True), -1, 1)) / np.pi
     from_a = (1 - amount) * np.sinc((1 - amount) * turns)
     from_b = amount * np.sinc(amount * turns)
-    return unit(from_a * a + from_b * np.where(cosine < 0, -b, b))
+    return unit(from_a * a + from_b * b)
+
+
+def slerp(a: Floats, b: Floats, amount: ArrayLike) -> Floats:
+    """Along the shorter arc from `a` to `b`; `amount` broadcasts over the leading axes."""
+    return arc(a, beside(b, a), amount)
 
 
 def continuous(quats: Floats) -> Floats:
