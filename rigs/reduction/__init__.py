@@ -1,0 +1,1 @@
+"""Fewer bones that move the skin as the source's did."""
