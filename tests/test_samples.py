@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 import zstandard
 
+pytestmark = pytest.mark.blender
+
 SAMPLES = Path(__file__).parents[1] / "samples"
 HUNTING_CLIPS = ("Idle", "Run", "Jump", "Attack")
 LOOPS = ("Idle", "Run", "Walk", "Charge")

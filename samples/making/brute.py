@@ -72,7 +72,7 @@ def _skeleton() -> Skeleton:
     spine = [(0, 0.53), (0, 0.68), (0, 0.88), (0, 1.1), (-0.04, 1.36), (-0.1, 1.45), (-0.1, 1.75)]
     names = ["hips", "spine", "spine.01", "chest", "neck", "head"]
     bones = chain(None, names, [(0, y, z) for y, z in spine])
-    bones |= left_arm_bones((0.41, 0.02, 1.27), 0, (0.34, 0.35, 0.16))
+    bones |= left_arm_bones((0.4, 0.02, 1.25), 0, (0.34, 0.35, 0.16))
     leg = [(0, 0.51), (-0.03, 0.32), (0.01, 0.125), (-0.11, 0.025), (-0.24, 0.025)]
     names = ["thigh.L", "shin.L", "foot.L", "toe.L"]
     bones |= chain("hips", names, [(0.16, y, z) for y, z in leg])
@@ -87,7 +87,7 @@ def _skeleton() -> Skeleton:
 def _body(skeleton: Skeleton) -> list[Part]:
     trunk = [
         Lump("hips", egg((0, 0.015, 0.56), (0.24, 0.19, 0.13))),
-        Lump("spine", egg((0, -0.03, 0.75), (0.28, 0.255, 0.19)), 0.06),
+        Lump("spine", egg((0, -0.03, 0.75), (0.29, 0.265, 0.23)), 0.06),
         Lump("spine.01", egg((0, -0.025, 0.96), (0.345, 0.31, 0.3)), 0.04),
         Lump("chest", egg((0, 0.01, 1.18), (0.38, 0.3, 0.25)), 0.04),
     ]
@@ -95,7 +95,7 @@ def _body(skeleton: Skeleton) -> list[Part]:
     for side, _ in SIDES:
         lumps += [
             flesh(skeleton, f"shoulder{side}", 0.14, 0.135, 0.04),
-            flesh(skeleton, f"upper_arm{side}", 0.15, 0.098, 0.02),
+            flesh(skeleton, f"upper_arm{side}", 0.145, 0.1, 0.02),
             flesh(skeleton, f"forearm{side}", 0.098, 0.06),
             flesh(skeleton, f"thigh{side}", 0.115, 0.088, 0.03),
             flesh(skeleton, f"shin{side}", 0.088, 0.05),
@@ -107,7 +107,7 @@ def _body(skeleton: Skeleton) -> list[Part]:
     body = sculpt(solid, ((-1.25, -0.4, 0.1), (1.25, 0.4, 1.62)), 0.057, TUNIC)
     coats: list[Coat] = [
         (below(0.66), TROUSERS),
-        (mirrored(beyond((0.39, 0, 1.2), (1, 0, 0.2))), SKIN),
+        (mirrored(beyond((0.355, 0, 1.2), (1, 0, 0.3))), SKIN),
         (egg((0, -0.14, 1.45), (0.2, 0.28, 0.26)), SKIN),
         # An arm band is thinner than a triangle, so each of its edges needs a coat.
         (mirrored(beyond((0.575, 0, 0), (1, 0, 0))), TROUSERS),
@@ -118,7 +118,7 @@ def _body(skeleton: Skeleton) -> list[Part]:
     front = surface_at(torso, (0, 0, 0.68), FORWARD)
     boss = [(0, 0), (0, 0.1), (0.035, 0.1), (0.04, 0.07), (0.055, 0.045), (0.062, 0)]
     trimmings = [
-        strap(torso, (0, 0, 0.68), (0, 0, 1), 0.12, 0.02, LEATHER),
+        strap(torso, (0, 0, 0.68), (0, 0, 1), 0.11, 0.016, LEATHER),
         lathe(front, (0, -1, -0.3), boss, [STEEL] * 3 + [HAIR] * 2),
     ]
     # A fur mantle: tufts that lie outward from the neck, all round but under the beard.
@@ -188,7 +188,7 @@ def _head(skeleton: Skeleton) -> list[Part]:
 
 
 def _club(hand: Bone) -> Prop:
-    grip = in_hand(hand, (0.85, 0, 0.42))
+    grip = in_hand(hand, (0.85, 0, 0.38))
     shape = [(-0.17, 0), (-0.16, 0.05), (-0.12, 0.05), (-0.1, 0.035), (0.14, 0.038), (0.3, 0.062)]
     shape += [(0.48, 0.11), (0.62, 0.135), (0.71, 0.115), (0.76, 0.06), (0.77, 0)]
     parts = [lathe(grip, FORWARD, shape, [LEATHER] * 4 + [WOOD] * 6)]

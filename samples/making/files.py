@@ -38,7 +38,7 @@ def write_fbx(rig: bpy.types.Object, path: Path) -> None:
         add_leaf_bones=False,
         apply_scale_options="FBX_SCALE_UNITS",
         bake_anim_use_all_actions=False,
-        bake_anim_simplify_factor=0.01,
+        bake_anim_simplify_factor=0.1,
         path_mode="STRIP",
     )
 

@@ -74,7 +74,7 @@ def _run(manner: Manner, pose: Pose, t: float) -> None:
     _face(pose, jaw=9 + 5 * bounce, surprise=0.6 + 0.4 * bounce)
     out = manner.free.out + 6
     free = Arm(out, 5 + 52 * swing, 75 + 20 * swing, 18 * swing, fist=0.75 + 0.2 * swing)
-    armed = replace(manner.armed, out=out, forward=18 - 30 * swing, twist=-12 * swing)
+    armed = Arm(out, 24 - 30 * swing, manner.armed.elbow + 12, -12 * swing, fist=1)
     _arms(pose, free, armed)
     leg = _leg_length(pose)
     steps = [footstep(t + lag, RUN_STANCE, RUN_STRIDE * leg, 0.42 * leg, 80) for lag in (0, 0.5)]
@@ -194,7 +194,7 @@ def _arms(pose: Pose, left: Arm, right: Arm) -> None:
             turn = pose.turns[f"upper_arm{side}"]
             roll = 2 * degrees(np.arctan2(Vector(turn[1:]).dot(Vector(along)), turn.w))
             pose.spin(f"upper_arm_twist{side}", along, -roll / 2)
-        for number, curl in ((1, 58), (2, 68), (3, 48)):
+        for number, curl in ((1, 68), (2, 72), (3, 48)):
             for finger in FINGERS:
                 pose.spin(f"{finger}.0{number}{side}", np.cross(along, palm), curl * arm.fist)
             thumb = f"thumb.0{number}{side}"

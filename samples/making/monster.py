@@ -101,7 +101,8 @@ def _lumps(skeleton: Skeleton) -> list[Lump]:
     ]
     girths = (0.22, 0.17, 0.135, 0.11, 0.09, 0.075, 0.07)
     for index, bone in enumerate(TAIL):
-        lumps.append(flesh(skeleton, bone, *girths[index : index + 2], 0.004 if index else 0.08))
+        fillet = 0.004 if index else 0.08
+        lumps.append(flesh(skeleton, bone, girths[index], girths[index + 1], fillet))
     for side, _ in SIDES:
         lumps.append(flesh(skeleton, f"shoulder{side}", 0.2, 0.2, 0.05))
         for end in ("front", "hind"):
@@ -184,10 +185,15 @@ def _face(skeleton: Skeleton) -> list[Part]:
     brow = [(0.045, -1.19, 1.515), (0.16, -1.17, 1.565), (0.31, -1.08, 1.57)]
     first, second = skeleton["ear.01.L"], skeleton["ear.02.L"]
     outline = [first.head, first.tail, mix(second.head, second.tail, 0.55), second.tail]
-    ear = tube(outline, (0.04, 0.085, 0.065, 0.012), [HIDE, HIDE, SPOTS])
+    ear = tube(outline, (0.04, 0.085, 0.065, 0.012), [HIDE, HIDE, SHADE])
     nostril = vec((0.12, -1.33, 1.24)) + unit((0.25, -1, 0.55)) * 0.062
+    fangs = [
+        lathe((x, y, 1.04), (0, -0.1, -1), [(-0.03, 0), (0, 0.042), (0.06, 0.03), (0.13, 0)], WHITE)
+        for x, y in ((0.1, -1.33), (0.25, -1.21))
+    ]
     return with_right_parts(
         [
+            *rigid("head", *fangs),
             *left_eye(skeleton, 0.125, IRIS, HIDE, droop=52),
             *rigid("horn.L", horn),
             *rigid("brow.L", tube(brow, (0.032, 0.046, 0.02), SHADE)),
