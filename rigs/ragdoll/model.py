@@ -59,3 +59,12 @@ class Ragdoll:
     # How it was fitted, so that tuning can be told from the fit. Runtimes do not read it.
     fit: Mapping[str, Any] = field(default_factory=dict)
     extra: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> dict[str, int]:
+        """Bone -> the place of its body."""
+        return {body.bone: row for row, body in enumerate(self.bodies)}
+
+    @property
+    def mass(self) -> float:
+        return sum(body.mass for body in self.bodies)

@@ -1,0 +1,209 @@
+"""Falls in Blender's physics, in a scene of their own that is gone afterwards."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...rigs.character import Character
+from ...rigs.ragdoll import falling, limits
+from ...rigs.ragdoll.falling import Fall, Launch
+from ...rigs.ragdoll.model import Body, Joint, Ragdoll
+from ...rigs.ragdoll.shapes import Solids, half_size
+from ...rigs.transforms import Floats, affine, compose, invert, rotation
+
+FPS = 30
+_SUBSTEPS, _ITERATIONS = 12, 12
+_HEIGHT = 4.0  # of the character in the scene: Bullet's tolerances are fixed lengths
+_MASS = 100.0  # of the whole ragdoll in the scene: Blender has a least mass
+_MAX_TWIST = 75.0  # Bullet's angles are singular at 90 degrees about Y
+_RUN_UP = 2  # frames in which the bodies are carried, to take on the launch's velocity
+_CAPSULE_AXES = affine([[1, 0, 0], [0, 0, 1], [0, -1, 0]])  # Blender's capsules lie along Z
+
+
+def simulate(
+    character: Character,
+    ragdoll: Ragdoll,
+    launches: Sequence[Launch],
+    seconds: float = 6.0,
+    gravity: float | None = None,
+) -> list[Fall]:
+    """Each launch, until it lies still or `seconds` are up. None depends on any other.
+
+    Gravity is in metres a second squared; by default it is `falling.gravity_for(character)`.
+    """
+    frames = max(1, round(seconds * FPS))
+    pull = falling.gravity_for(character) if gravity is None else gravity
+    with _scratch_scene() as (scene, made):
+        stage = _Stage(scene, made, character, ragdoll)
+        scene.gravity = (0, -pull * stage.scale, 0)
+        scene.rigidbody_world.point_cache.frame_end = frames + _RUN_UP + 2
+        return [stage.play(launch, frames) for launch in launches]
+
+
+@contextmanager
+def _scratch_scene() -> Iterator[tuple[Any, list[Any]]]:
+    """A scene with a physics world, and a list of data to remove along with it."""
+    scene = bpy.data.scenes.new("Pratfall Fall")
+    made = [scene]
+    try:
+        scene.render.fps = FPS
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            bpy.ops.rigidbody.world_add()
+            bpy.context.evaluated_depsgraph_get()  # only a graph made active like this simulates
+        world = scene.rigidbody_world
+        world.collection = bpy.data.collections.new("Pratfall Bodies")
+        world.constraints = bpy.data.collections.new("Pratfall Joints")
+        made += [world.collection, world.constraints]
+        world.substeps_per_frame, world.solver_iterations = _SUBSTEPS, _ITERATIONS
+        yield scene, made
+    finally:
+        bpy.data.batch_remove(made)
+
+
+class _Stage:
+    """One ragdoll over a floor. The scene keeps the model's axes, with Y up."""
+
+    def __init__(self, scene: Any, made: list[Any], character: Character, ragdoll: Ragdoll) -> None:
+        self.scene, self.made, self.character, self.ragdoll = scene, made, character, ragdoll
+        self.scale = _HEIGHT / character.height
+        self.rest = Solids.of(ragdoll.bodies).frames @ _CAPSULE_AXES
+        sizes = np.array([half_size(body.shape)[[0, 2, 1]] for body in ragdoll.bodies])
+        # The ends of each collider's axes, whose speed tells whether it lies still.
+        tips = np.concatenate([np.eye(3), -np.eye(3)], 1) * sizes[..., None] * self.scale
+        self.tips = np.concatenate([tips, np.ones((len(tips), 1, 6))], 1)
+        # Blender counts a joint's angles from the pose in which the simulation starts.
+        unmoved = np.tile(np.eye(4), (len(ragdoll.bodies), 1, 1))
+        self.neutral = falling.assemble(ragdoll, unmoved, lambda joint, turn: np.eye(3))
+        self.objects = [self._add_body(*pair) for pair in zip(ragdoll.bodies, sizes, strict=True)]
+        self._add_floor()
+        for joint in ragdoll.joints:
+            self._add_joint(joint)
+        for pair in ragdoll.ignore:
+            self._add_constraint(*pair, np.eye(4))  # with no limit, it only stops their collisions
+
+    def play(self, launch: Launch, frames: int) -> Fall:
+        wanted = falling.body_motions(self.character, self.ragdoll, launch.pose)
+        start = falling.assemble(self.ragdoll, wanted, _within_limits)
+        start = falling.above_floor(self.ragdoll, start)
+        shift = affine(np.eye(3), start[0, :3, 3] * (1, 0, 1))  # the floor is finite
+        self._run_up(invert(shift) @ start, launch)
+        placed, settled = self._step(frames)
+        placed[..., :3, 3] /= self.scale
+        motions = np.concatenate([start[None], shift @ placed @ invert(self.rest)])
+        return falling.fall_from(self.character, self.ragdoll, launch.pose, motions, FPS, settled)
+
+    def _run_up(self, start: Floats, launch: Launch) -> None:
+        """Carries the bodies from the neutral pose to `start`, and lets go of them at speed."""
+        masses = [body.mass for body in self.ragdoll.bodies]
+        centre = np.average((start @ self.rest)[:, :3, 3], 0, masses)
+        for body in self.objects:
+            body.rigid_body.kinematic = True
+        self._place(self.neutral @ self.rest)
+        self.scene.frame_set(1)
+        self.scene.frame_set(2)
+        for step in range(1, _RUN_UP + 1):
+            seconds = (step - _RUN_UP) / FPS
+            turn = rotation(np.multiply(launch.spin, seconds))
+            travel = centre - turn @ centre + np.multiply(launch.velocity, seconds)
+            self._place(affine(turn, travel) @ start @ self.rest)
+            self.scene.frame_set(2 + step)
+        for body in self.objects:
+            body.rigid_body.kinematic = False
+
+    def _step(self, frames: int) -> tuple[Floats, bool]:
+        """The objects' matrices in each further frame, and whether they came to rest."""
+        objects = self.scene.rigidbody_world.collection.objects
+        read = np.empty((frames, len(objects), 4, 4), dtype=np.float32)
+        placed = read.swapaxes(-1, -2)[:, : len(self.objects)]
+        window = round(falling.STILL_SECONDS * FPS)
+        still, before = 0, np.inf
+        for frame in range(frames):
+            self.scene.frame_set(3 + _RUN_UP + frame)
+            objects.foreach_get("matrix_world", read[frame].ravel())
+            tips = placed[frame] @ self.tips
+            speed = np.sqrt(((tips - before) ** 2).sum(1).max()) * FPS / _HEIGHT
+            still, before = (still + 1 if speed < falling.STILL_SPEED else 0), tips
+            if still >= window:
+                break
+        return placed[: frame + 1].astype(float), still >= window
+
+    def _place(self, frames: Floats) -> None:
+        for body, frame in zip(self.objects, frames, strict=True):
+            body.matrix_world = self._in_scene(frame)
+
+    def _in_scene(self, frame: Floats) -> list[list[float]]:
+        return affine(frame[:3, :3], frame[:3, 3] * self.scale).T.tolist()
+
+    def _add_object(self, collection: Any, half_extents: Floats | None = None) -> Any:
+        mesh = None
+        if half_extents is not None:  # a primitive takes its size from the mesh's bounds
+            mesh = bpy.data.meshes.new("Pratfall Shape")
+            self.made.append(mesh)
+            mesh.from_pydata([half_extents.tolist(), (-half_extents).tolist()], [], [])
+        added = bpy.data.objects.new("Pratfall Part", mesh)
+        self.made.append(added)
+        added.rotation_mode = "QUATERNION"
+        self.scene.collection.objects.link(added)
+        collection.objects.link(added)
+        return added
+
+    def _add_body(self, body: Body, size: Floats) -> Any:
+        added = self._add_object(self.scene.rigidbody_world.collection, size * self.scale)
+        physics = added.rigid_body
+        physics.collision_shape = body.shape.type.upper()
+        physics.mass = body.mass * _MASS / self.ragdoll.mass
+        physics.friction, physics.restitution = body.friction, body.bounciness
+        # Bullet's damping is the share of speed lost in a second; the manifest's is a rate.
+        physics.linear_damping = 1 - np.exp(-body.linear_damping)
+        physics.angular_damping = 1 - np.exp(-body.angular_damping)
+        physics.use_margin = True
+        physics.collision_margin = min(0.04, size.min() * self.scale / 4)
+        return added
+
+    def _add_floor(self) -> None:
+        size = np.array([40, 2, 40]) * _HEIGHT
+        floor = self._add_object(self.scene.rigidbody_world.collection, size)
+        floor.location = (0, -size[1], 0)
+        physics = floor.rigid_body
+        physics.type, physics.collision_shape = "PASSIVE", "BOX"
+        physics.friction = physics.restitution = 1  # Bullet multiplies them by the body's
+
+    def _add_constraint(self, parent: str, child: str, frame: Floats) -> Any:
+        empty = self._add_object(self.scene.rigidbody_world.constraints)
+        empty.matrix_world = self._in_scene(frame)
+        constraint, rows = empty.rigid_body_constraint, self.ragdoll.rows
+        constraint.type, constraint.disable_collisions = "GENERIC", True
+        constraint.object1 = self.objects[rows[parent]]
+        constraint.object2 = self.objects[rows[child]]
+        return constraint
+
+    def _add_joint(self, joint: Joint) -> None:
+        frame = self.neutral[self.ragdoll.rows[joint.parent]]
+        frame = frame @ compose(joint.position, joint.neutral)
+        constraint = self._add_constraint(joint.parent, joint.child, frame)
+        for axis, low, high in zip("xyz", *_ranges(joint), strict=True):
+            # Blender's angles run against the right-hand rule.
+            for kind, lower, upper in (("lin", 0, 0), ("ang", -high, -low)):
+                setattr(constraint, f"use_limit_{kind}_{axis}", True)
+                setattr(constraint, f"limit_{kind}_{axis}_lower", lower)
+                setattr(constraint, f"limit_{kind}_{axis}_upper", upper)
+
+
+def _ranges(joint: Joint) -> tuple[Floats, Floats]:
+    """The lowest and highest radians about X, Y and Z."""
+    aside = [min(joint.twist, _MAX_TWIST), joint.swing]
+    return -np.radians([-joint.bend[0], *aside]), np.radians([joint.bend[1], *aside])
+
+
+def _within_limits(joint: Joint, turn: Floats) -> Floats:
+    """A turn close to this one that the manifest allows, and so do Bullet's Euler angles."""
+    turn = limits.turns_of(limits.clamp(joint, limits.angles_of(turn)))
+    euler = np.arctan2(
+        [turn[2, 1], -turn[2, 0], turn[1, 0]],
+        [turn[2, 2], np.hypot(turn[0, 0], turn[1, 0]), turn[0, 0]],
+    )
+    x, y, z = rotation(np.diag(np.clip(euler, *_ranges(joint))))
+    return z @ y @ x

@@ -1,0 +1,114 @@
+"""A fall, apart from the engine that steps it: how it starts, when it ends, and how bones follow.
+
+A body's *motion* (4, 4) takes it from the reference pose to where it is in the world.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..blend import EASINGS
+from ..character import Character
+from ..skeleton import Skeleton, parents_first
+from ..transforms import UP, Floats, affine, apply, invert, mix, quat_to_matrix, rigid
+from . import limits
+from .model import Joint, Ragdoll, Vector
+from .shapes import Solids
+
+# Every character falls as one of this height does on Earth, so that a fall takes the same time
+# and gets the same verdict in whatever units it was modelled.
+STANDARD_HEIGHT = 1.8
+STILL_SPEED = 0.03  # heights a second: no point of any collider moves faster...
+STILL_SECONDS = 0.3  # ...for this long
+
+
+@dataclass(frozen=True, eq=False)
+class Launch:
+    pose: Floats  # (bones, 4, 4), in the world, whose floor is Y = 0
+    velocity: Floats | Vector = (0.0, 0.0, 0.0)  # of the centre of mass, metres a second
+    spin: Floats | Vector = (0.0, 0.0, 0.0)  # about the centre of mass, radians a second
+
+
+@dataclass(frozen=True, eq=False)
+class Fall:
+    fps: float
+    poses: Floats  # (frames, bones, 4, 4), in the world; the first is the launch's
+    settled: bool  # whether it lay still before time ran out
+    motions: Floats  # (frames, bodies, 4, 4)
+    openings: Floats  # (frames, joints): metres between a joint's places on its two bodies
+
+    @property
+    def seconds(self) -> float:
+        return (len(self.poses) - 1) / self.fps
+
+
+def gravity_for(character: Character) -> float:
+    """Metres a second squared; see STANDARD_HEIGHT."""
+    return 9.81 * character.height / STANDARD_HEIGHT
+
+
+def assemble(ragdoll: Ragdoll, wanted: Floats, turn: Callable[[Joint, Floats], Floats]) -> Floats:
+    """Motions (bodies, 4, 4) near those `wanted`, with every joint closed.
+
+    `turn` is given each joint and the turn that it would have, and gives the one it shall have.
+    """
+    motions = wanted.copy()
+    rows = ragdoll.rows
+    for joint in sorted(ragdoll.joints, key=lambda joint: rows[joint.child]):
+        parent, child = motions[rows[joint.parent]], rows[joint.child]
+        allowed = turn(joint, limits.turn_of(joint, parent[:3, :3], wanted[child, :3, :3]))
+        linear = quat_to_matrix(joint.neutral) @ allowed @ quat_to_matrix(joint.rotation).T
+        motions[child] = parent @ affine(linear, joint.position - linear @ joint.position)
+    return motions
+
+
+def body_motions(character: Character, ragdoll: Ragdoll, poses: Floats) -> Floats:
+    """(..., bodies, 4, 4): the motions of bodies that follow their bones in these poses."""
+    bones = character.skeleton.indices(body.bone for body in ragdoll.bodies)
+    return rigid(poses[..., bones, :, :]) @ invert(character.reference[bones])
+
+
+def above_floor(ragdoll: Ragdoll, motions: Floats) -> Floats:
+    """The same motions, raised as far as it takes for every collider to clear the floor."""
+    rest = Solids.of(ragdoll.bodies)
+    solids = Solids(motions @ rest.frames, rest.cores, rest.radii)
+    depth = (solids.reach(UP[None])[:, 0] - solids.centres[:, 1]).max()
+    return affine(np.eye(3), UP * max(depth, 0)) @ motions
+
+
+def fall_from(
+    character: Character, ragdoll: Ragdoll, pose: Floats, motions: Floats, fps: float, settled: bool
+) -> Fall:
+    """The fall in which the bodies move by `motions` (frames, bodies, 4, 4), begun in `pose`.
+
+    Whatever sets `pose` apart from the ragdoll's own first pose fades over `relax_seconds`: bones
+    without a body, joints beyond their limits and feet in the floor.
+    """
+    skeleton = character.skeleton
+    bones = skeleton.indices(body.bone for body in ragdoll.bodies)
+    rows = np.zeros(len(skeleton) + 1, dtype=int)  # bones above every body ride on the first
+    rows[bones] = np.arange(len(bones))
+    carriers = skeleton.nearest_ancestors(bones)
+    poses = motions[:, rows[carriers]] @ character.reference
+
+    parents = np.where(carriers < 0, bones[0], skeleton.parents)
+    parents[bones[0]] = -1
+    order = parents_first(parents)
+    places = np.append(np.argsort(order), -1)
+    tree = Skeleton(tuple(skeleton.names[b] for b in order), places[parents[order]], pose[order])
+    easing = min(len(poses), max(1, int(np.ceil(ragdoll.relax_seconds * fps))))
+    amount = EASINGS["smooth"](np.arange(easing) / max(ragdoll.relax_seconds * fps, 1))
+    local = tree.to_local(poses[:easing, order])
+    left_over = invert(local[0]) @ tree.to_local(pose[order])
+    poses[:easing, order] = tree.to_model(local @ mix(left_over, np.eye(4), amount[:, None]))
+    poses[0] = pose
+    return Fall(fps, poses, settled, motions, _openings(ragdoll, motions))
+
+
+def _openings(ragdoll: Ragdoll, motions: Floats) -> Floats:
+    rows = ragdoll.rows
+    anchors = np.array([joint.position for joint in ragdoll.joints]).reshape(-1, 3)
+    on_parents = apply(motions[:, [rows[joint.parent] for joint in ragdoll.joints]], anchors)
+    on_children = apply(motions[:, [rows[joint.child] for joint in ragdoll.joints]], anchors)
+    return np.linalg.norm(on_parents - on_children, axis=-1)
