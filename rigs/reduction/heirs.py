@@ -1,0 +1,59 @@
+"""Which kept bone takes a removed bone's skin, and what that costs before any refit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..transforms import Floats, Ints, Mask
+from .study import Study
+from .surface import gram
+
+
+@dataclass(frozen=True, eq=False)
+class Kinship:
+    """Square arrays over the source's bones: the row's skin, on the column's bone."""
+
+    costs: Floats  # the squared error; infinite across the body's midline
+    lineage: Mask  # the column is the row, or above it
+
+    def elders(self, kept: Mask) -> tuple[Ints, Ints]:
+        """For each bone the nearest kept one at or above it, and strictly above it; else the top."""
+        order, top = np.arange(len(kept)), kept.argmax()
+        above = np.where(self.lineage & kept, order, top)
+        nearest = above.max(1)
+        above[order, order] = top
+        return nearest, above.max(1)
+
+    def neighbours(self, kept: Mask) -> Mask:
+        """Who may share in each bone's skin: its kept ancestor, and those next to that one."""
+        nearest, parents = self.elders(kept)
+        order = np.arange(len(kept))
+        beside = (order == nearest[:, None]) | (parents == nearest[:, None])
+        return kept & (beside | (order == parents[nearest, None]))
+
+    def heirs(self, kept: Mask) -> Ints:
+        """For each bone, the kept one that moves most like it: an ancestor or a child of that."""
+        nearest, parents = self.elders(kept)
+        costs = np.where(kept & (parents == nearest[:, None]), self.costs, np.inf)
+        order, best = np.arange(len(kept)), costs.argmin(1)
+        better = ~kept & (costs[order, best] < 0.99 * self.costs[order, nearest] - 1e-14)
+        return np.where(better, best, nearest)
+
+    def cost(self, kept: Mask) -> float:
+        return float(self.costs[np.arange(len(kept)), self.heirs(kept)].sum())
+
+
+def kinship_of(study: Study) -> Kinship:
+    skeleton, twins, skinning = study.source.skeleton, study.twins, study.skinning
+    grams = gram(skinning, skinning, study.shares) + study.ragdoll_gram
+    own = np.einsum("bbij->bij", grams)
+    costs = np.einsum("bij,bkij->bk", study.surface.bone_moments, own[:, None] + own - 2 * grams)
+    heads = skeleton.bind[:, :3, 3]
+    gaps = np.linalg.norm(heads[:, None] - heads, axis=-1)
+    sided = twins != np.arange(len(twins))
+    same_side = sided[:, None] & (gaps < gaps[:, twins])
+    lineage = skeleton.subtrees.T
+    allowed = lineage | same_side | ~sided
+    costs = np.where(allowed, np.maximum(costs, 0), np.inf)
+    # Twins weigh alike, so that each side's skin goes to the same bone of its side.
+    return Kinship((costs + costs[twins][:, twins]) / 2, lineage)

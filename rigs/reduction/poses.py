@@ -1,0 +1,71 @@
+"""The poses that steer a fit: frames of the clips, and made-up ones for what no clip shows."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from ..character import Character
+from ..clip import Clip
+from ..transforms import Floats, Ints, affine, rotation
+
+# The typical turn of a joint about each axis, in degrees.
+LIMB_TURN, END_TURN, HEAD_TURN, BACK_TURN, OTHER_TURN = 30.0, 18.0, 15.0, 20.0, 12.0
+FULL_CLIP = 16  # frames
+
+
+def clip_frames(clips: Sequence[Clip], total: int) -> list[Ints]:
+    """For each clip, its part of about `total` frames."""
+    each = max(3, total // max(1, len(clips)))
+    return [
+        np.unique(((np.arange(each) + 0.5) * len(clip.poses) / each).astype(int)) for clip in clips
+    ]
+
+
+def clip_shares(clips: Sequence[Clip]) -> Floats:
+    """Clips count alike, whatever their length; but one of a few frames is only a pose."""
+    lengths = np.array([min(len(clip.poses), FULL_CLIP) for clip in clips], dtype=float)
+    return lengths / lengths.sum()
+
+
+def range_of_motion(character: Character, count: int) -> Floats:
+    """Poses in which every joint turns. Fingers and their like turn together, as in a grip."""
+    skeleton, roles = character.skeleton, character.roles
+    turns = _typical_turns(character)
+    named = skeleton.indices(roles.by_role().values())
+    anchors = skeleton.nearest_ancestors(named)
+    depths = skeleton.subtrees.sum(0)
+    _, families = np.unique(anchors * len(skeleton) + depths, return_inverse=True)
+    own, shared = _noise(2 * count, len(skeleton)).reshape(2, count, -1, 3)
+    return _posed(character, (0.3 * own + 0.95 * shared[:, families]) * turns[:, None])
+
+
+def ragdoll_poses(character: Character, bodies: Collection[str], count: int) -> Floats:
+    """Poses in which only the joints of a ragdoll turn: this one's, or any that a game may add."""
+    roles = character.roles
+    jointed = {*bodies, roles.head, roles.chest, *(b for limb in roles.limbs for b in limb.bones)}
+    turns = _typical_turns(character) * np.isin(character.skeleton.names, list(jointed))
+    return _posed(character, _noise(count, len(turns)) * turns[:, None])
+
+
+def _typical_turns(character: Character) -> Floats:
+    skeleton, roles = character.skeleton, character.roles
+    degrees = dict.fromkeys(skeleton.names, OTHER_TURN)
+    for chain in (roles.spine, (*roles.neck, roles.head), roles.tail):
+        degrees |= dict.fromkeys(chain, BACK_TURN / np.sqrt(max(1, len(chain))))
+    for limb in roles.limbs:
+        degrees |= {limb.upper: LIMB_TURN, limb.lower: LIMB_TURN, limb.end: END_TURN}
+    turns = np.radians([degrees[name] for name in skeleton.names])
+    return turns * ~skeleton.subtrees[:, skeleton.index(roles.hips)]
+
+
+def _noise(count: int, bones: int) -> Floats:
+    """(count, bones, 3), with a standard deviation of 1, in opposite pairs."""
+    half = np.random.default_rng(0).uniform(-np.sqrt(3), np.sqrt(3), (count // 2, 1, bones, 3))
+    return np.concatenate([half, -half], 1).reshape(-1, bones, 3)
+
+
+def _posed(character: Character, turns: Floats) -> Floats:
+    """The reference pose with its joints turned by vectors (poses, bones, 3) in its own space."""
+    own = np.einsum("bji,pbj->pbi", character.reference[:, :3, :3], turns)
+    skeleton = character.skeleton
+    return skeleton.to_model(skeleton.to_local(character.reference) @ affine(rotation(own)))

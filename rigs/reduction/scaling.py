@@ -1,0 +1,59 @@
+"""Poses that keys of translation, rotation and scale can hold.
+
+Uneven scale above a turned child needs shear, which no key holds. So a bone with children keeps
+only an even scale, of the same volume, and a leaf keeps its scale on each axis.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..skeleton import Skeleton
+from ..transforms import Floats, affine, nearest_rotation
+
+TOLERANCE = 1e-4
+SMALLEST_PARENT = 1e-4  # a child's place under a parent scaled to nothing could not be told
+
+
+@dataclass(frozen=True, eq=False)
+class Unsheared:
+    """Poses, split. The leading axes are (frames, bones)."""
+
+    rotations: Floats  # (..., 3, 3)
+    scales: Floats  # (..., 3)
+    positions: Floats  # (..., 3)
+    lost: Floats  # (...): how much stretch or shear was left out, as a share of the bone's size
+
+    @property
+    def poses(self) -> Floats:
+        return affine(self.rotations * self.scales[..., None, :], self.positions)
+
+
+def unshear(skeleton: Skeleton, poses: Floats) -> Unsheared:
+    linear = poses[..., :3, :3]
+    rotations, scales, lost = linear.copy(), np.ones(linear.shape[:-1]), np.zeros(poses.shape[:2])
+    x, y, z = np.moveaxis(linear, -1, 0)
+    volumes = (np.cross(x, y) * z).sum(-1)
+    strain = np.swapaxes(linear, -1, -2) @ linear - np.eye(3)
+    odd = (np.einsum("...ij,...ij->...", strain, strain) > TOLERANCE**2) | (volumes < 0)
+    rotations -= linear @ strain / 2  # rounding in the source must not grow down the tree
+    if odd.any():
+        scaled, signs = linear[odd], np.where(volumes[odd] < 0, -1.0, 1.0)[:, None]
+        turns = nearest_rotation(scaled * signs[..., None])
+        even = signs * np.maximum(np.cbrt(np.abs(volumes[odd])), SMALLEST_PARENT)[:, None]
+        has_children = np.isin(np.nonzero(odd)[1], skeleton.parents)[:, None]
+        held = np.where(has_children, even, (turns * scaled).sum(-2))
+        rotations[odd], scales[odd] = turns, held
+        lost[odd] = np.linalg.norm(scaled - turns * held[:, None], axis=-2).max(-1)
+    return Unsheared(rotations, scales, poses[..., :3, 3], lost)
+
+
+def is_keyable(skeleton: Skeleton, poses: Floats) -> bool:
+    """Whether no bone is sheared in its parent's space, or lost in one scaled to nothing."""
+    local = skeleton.to_local(poses)
+    products = np.swapaxes(local[..., :3, :3], -1, -2) @ local[..., :3, :3]
+    lengths = np.sqrt(np.einsum("...ii->...i", products))
+    leaning = np.abs(products[..., [0, 1, 2], [1, 2, 0]])
+    if (leaning > TOLERANCE * lengths * lengths[..., [1, 2, 0]] + 1e-12).any():
+        return False
+    return bool(np.allclose(skeleton.to_model(local), poses, atol=1e-6))

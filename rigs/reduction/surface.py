@@ -1,0 +1,169 @@
+"""The skin as weighted points, and the moments that make its error a quadratic form.
+
+A skinned point is the sum over bones of weight * skinning matrix * point. So the squared distance
+between two skins, summed over the surface, needs only the sums of w * w' * p * p^T for each pair
+of bones; and summed over poses, only the sums of S^T * S'. Neither step skins a vertex.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..skin import Skin
+from ..transforms import Floats, Ints, Mask
+
+# A symmetric 4x4 matrix has ten entries of its own.
+ROWS, COLUMNS = np.triu_indices(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """Each point's influences among `count` bones."""
+
+    bones: Ints  # (points, influences)
+    values: Floats  # (points, influences); unused places hold 0
+    count: int
+
+    def __getitem__(self, rows: Ints | Mask | slice) -> "Weights":
+        return Weights(self.bones[rows], self.values[rows], self.count)
+
+    def given_to(self, heirs: Ints, count: int) -> "Weights":
+        """With each bone's weight on its heir. An heir may then stand twice in a row."""
+        return Weights(heirs[self.bones], self.values, count)
+
+    def dense(self) -> Floats:
+        """(points, count)"""
+        places = np.arange(len(self.bones))[:, None] * self.count + self.bones
+        sums = np.bincount(places.ravel(), self.values.ravel(), len(self.bones) * self.count)
+        return sums.reshape(-1, self.count)
+
+    @property
+    def main_bones(self) -> Ints:
+        return self.bones[np.arange(len(self.bones)), self.values.argmax(1)]
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    points: Floats  # (points, 4), homogeneous, in the bind pose
+    shares: Floats  # (points,), of the whole area
+    weights: Weights  # the source's
+    rigid: Mask  # (points,): of a part that moves as one piece, and must go on doing so
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, rows: Ints | slice) -> "Surface":
+        return Surface(self.points[rows], self.shares[rows], self.weights[rows], self.rigid[rows])
+
+    def joined(self, other: "Surface") -> "Surface":
+        bones = np.vstack([self.weights.bones, other.weights.bones])
+        values = np.vstack([self.weights.values, other.weights.values])
+        return Surface(
+            np.vstack([self.points, other.points]),
+            np.append(self.shares, other.shares),
+            Weights(bones, values, self.weights.count),
+            np.append(self.rigid, other.rigid),
+        )
+
+    @cached_property
+    def products(self) -> Floats:
+        """(points, 10): the entries of p * p^T."""
+        return self.points[:, ROWS] * self.points[:, COLUMNS]
+
+    @cached_property
+    def own_moments(self) -> Floats:
+        return self.moments(self.weights, self.weights)
+
+    @cached_property
+    def bone_moments(self) -> Floats:
+        """(bones, 4, 4): the sum of share * weight * p * p^T. [3, 3] is the share it carries."""
+        return self.own_moments.sum(1)
+
+    def moments(self, left: Weights, right: Weights) -> Floats:
+        """(left bones, right bones, 4, 4): the sums of share * weight * weight * p * p^T."""
+        rows, at_left, at_right = np.nonzero(
+            (left.values > 0)[..., None] & (right.values > 0)[:, None]
+        )
+        pairs = left.bones[rows, at_left] * right.count + right.bones[rows, at_right]
+        amounts = left.values[rows, at_left] * right.values[rows, at_right] * self.shares[rows]
+        sums = np.empty((left.count * right.count, 4, 4))
+        for row, column, product in zip(ROWS, COLUMNS, self.products.T, strict=True):
+            total = np.bincount(pairs, amounts * product[rows], len(sums))
+            sums[:, row, column] = sums[:, column, row] = total
+        return sums.reshape(left.count, right.count, 4, 4)
+
+    def sample(self, count: int) -> "Surface":
+        """About `count` points that stand for all; a bone with little skin still gets some."""
+        if len(self) <= count:
+            return self
+        main = self.weights.main_bones
+        carried = np.bincount(main, self.shares)[main]
+        chances = self.shares / np.sqrt(np.maximum(carried, 1e-12))
+        chances *= count / chances.sum()
+        order = np.argsort(main, kind="stable")
+        draws = np.diff(np.floor(np.cumsum(chances[order]) + 0.5), prepend=0)
+        rows, draws = order[draws > 0], draws[draws > 0]
+        shares = draws * self.shares[rows] / chances[rows]
+        return Surface(
+            self.points[rows], shares / shares.sum(), self.weights[rows], self.rigid[rows]
+        )
+
+
+def size_of(skin: Skin) -> float:
+    """The longest side of the bind shape's box."""
+    return float(np.ptp(skin.points, axis=0).max())
+
+
+def weld(skin: Skin, bone_count: int) -> tuple[Surface, Ints]:
+    """The surface, and each vertex's point in it. The vertices along a seam are one point."""
+    weights = Weights(skin.bones, skin.weights, bone_count)
+    rigid = np.zeros(len(skin.points), dtype=bool)
+    for part in skin.parts:
+        used = skin.bones[part.rows][skin.weights[part.rows] > 0]
+        rigid[part.rows] = (used == used[:1]).all()
+    # One number tells sets of weights apart, in whatever order a vertex lists its bones.
+    marks = np.random.default_rng(0).integers(1, 2**40, bone_count)
+    signatures = (marks[skin.bones] * np.rint(skin.weights * 1e4).astype(np.int64)).sum(1)
+    keys = np.vstack([signatures, np.rint(skin.points.T * (1e6 / size_of(skin))).astype(np.int64)])
+    order = np.lexsort(keys)
+    fresh = np.append(True, np.diff(keys[:, order]).any(0))
+    places = np.empty(len(order), dtype=int)
+    places[order] = np.cumsum(fresh) - 1
+    firsts = order[fresh]
+    areas = np.bincount(places, skin.areas if skin.areas.any() else np.ones(len(places)))
+    points = np.pad(skin.points[firsts], ((0, 0), (0, 1)), constant_values=1)
+    surface = Surface(points, areas / areas.sum(), weights[firsts], np.bincount(places, rigid) > 0)
+    return surface, places
+
+
+def stacked(skinning: Floats) -> Floats:
+    """Matrices (poses, bones, 4, 4) as rows (poses * 3, bones * 4)."""
+    return np.swapaxes(skinning[..., :3, :], 1, 2).reshape(3 * len(skinning), -1)
+
+
+def flattened(blocks: Floats) -> Floats:
+    """Blocks (left bones, right bones, 4, 4) as one matrix, to go with `stacked`."""
+    return np.swapaxes(blocks, 1, 2).reshape(4 * len(blocks), -1)
+
+
+def gram(left: Floats, right: Floats, shares: Floats) -> Floats:
+    """(left bones, right bones, 4, 4): the sums over poses of share * S^T * S'."""
+    sums = (stacked(left) * np.repeat(shares, 3)[:, None]).T @ stacked(right)
+    return np.swapaxes(sums.reshape(left.shape[1], 4, right.shape[1], 4), 1, 2)
+
+
+class Gauge:
+    """Measures the source's skin against the same surface with other weights."""
+
+    def __init__(self, surface: Surface, weights: Weights) -> None:
+        self.source = surface.own_moments
+        self.cross = surface.moments(surface.weights, weights)
+        self.own = surface.moments(weights, weights)
+
+    def squared_errors(self, source: Floats, skinning: Floats) -> Floats:
+        """(poses,): the mean squared distance, under each side's skinning matrices."""
+        before, after = stacked(source), stacked(skinning)
+        sums = ((before @ flattened(self.source)) * before).sum(1)
+        sums += ((after @ flattened(self.own) - 2 * before @ flattened(self.cross)) * after).sum(1)
+        return np.maximum(sums.reshape(-1, 3).sum(1), 0)

@@ -1,0 +1,117 @@
+"""Each point's weights on the kept bones: non-negative, summing to 1, at most four, all nearby.
+
+A point's weights follow from its place and its source weights alone, and a bone's pull fades to
+nothing at the edge of its reach. So they are as smooth as the source's, and equal across seams.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..transforms import Floats, Ints
+from .surface import COLUMNS, ROWS, Surface, Weights
+
+INFLUENCES = 4
+CANDIDATES = 6
+SMALLEST = 0.004  # a weight that 8 bits could not hold
+STIFFNESS = 0.01  # of the size: moving all of a weight costs as much as straying this far
+NEAR, FAR = 2.0, 6.0  # standard deviations of a bone's skin, between which its reach fades
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """The bones that each point may use."""
+
+    merged: Weights  # what merging gives each of them
+    reach: Floats  # (points, candidates), 0 to 1: how freely the weight may differ from that
+
+
+def options_for(
+    surface: Surface, heirs: Ints, neighbours: Floats, moments: Floats, twins: Ints
+) -> Options:
+    """`neighbours` (source bones, kept bones) says who may share in whose skin.
+
+    `moments` (kept bones, 4, 4) are those of each one's merged skin; `twins` are their mirrors.
+    """
+    count = len(moments)
+    merged = surface.weights.given_to(heirs, count).dense()
+    offered = np.einsum("pi,pik->pk", surface.weights.values, neighbours[surface.weights.bones])
+    reach = np.maximum(offered * _nearness(surface, moments, twins), merged)
+    reach[surface.rigid] = merged[surface.rigid]
+    bones = np.argsort(-reach - merged, axis=1, kind="stable")[:, :CANDIDATES]
+    rows = np.arange(len(surface))[:, None]
+    return Options(Weights(bones, merged[rows, bones], count), reach[rows, bones])
+
+
+def _nearness(surface: Surface, moments: Floats, twins: Ints) -> Floats:
+    """(points, kept bones): 1 on a bone's own skin; 0 far from it, and on its twin's side."""
+    shares = moments[:, 3, 3]
+    mean = moments / np.maximum(shares, 1e-30)[:, None, None]
+    centres = mean[:, :3, 3]
+    spread = mean[:, :3, :3] - centres[:, :, None] * centres[:, None]
+    variance = np.trace(spread, axis1=1, axis2=2) + 1e-12
+    # The inverse of the homogeneous moments gives the squared Mahalanobis distance, plus 1.
+    widened = mean + variance[:, None, None] * np.diag([0.05, 0.05, 0.05, 0])
+    widened[:, 3, 3] = 1
+    distances = np.sqrt(np.abs(surface.products @ _packed(np.linalg.inv(widened)).T - 1))
+    nearness = np.clip((FAR - distances) / (FAR - NEAR), 0, 1) ** 2 * (shares > 0)
+    sided = np.flatnonzero((twins != np.arange(len(twins))) & (shares[twins] > 0))
+    across = centres[sided] - centres[twins[sided]]
+    halfway = ((centres[sided] - across / 2) * across).sum(1)
+    sides = (surface.points[:, :3] @ across.T - halfway) / ((across**2).sum(1) + 1e-30)
+    nearness[:, sided] *= np.clip(8 * sides, 0, 1)
+    return nearness
+
+
+def fit_weights(
+    surface: Surface, options: Options, own: Floats, cross: Floats, size: float
+) -> Weights:
+    """`own` is the Gram matrix of the kept bones' poses; `cross` pairs them with the source's."""
+    bones, merged, source = options.merged.bones, options.merged.values, surface.weights
+    rows = np.flatnonzero((options.reach > 0).sum(1) > 1)
+    products, candidates = surface.products[rows], bones[rows]
+    squares = np.einsum("pklm,pm->pkl", _pairs(own, candidates, candidates), products)
+    targets = np.einsum("pkim,pm->pki", _pairs(cross, candidates, source.bones[rows]), products)
+    stiffness = (STIFFNESS * size) ** 2 / np.maximum(options.reach[rows], 1e-9)
+    squares[:, np.arange(bones.shape[1]), np.arange(bones.shape[1])] += stiffness
+    wanted = (targets * source.values[rows, None]).sum(2) + stiffness * merged[rows]
+    values = merged.copy()
+    values[rows] = _on_simplex(squares, wanted, options.reach[rows] > 0)
+    return strongest(Weights(bones, values, options.merged.count))
+
+
+def strongest(weights: Weights) -> Weights:
+    """The four largest of each row, largest first, summing to 1."""
+    order = np.argsort(-weights.values, axis=1, kind="stable")[:, :INFLUENCES]
+    values = np.take_along_axis(weights.values, order, 1)
+    bones = np.take_along_axis(weights.bones, order, 1)
+    spare = ((0, 0), (0, INFLUENCES - order.shape[1]))
+    values, bones = np.pad(values, spare), np.pad(bones, spare)
+    return Weights(bones * (values > 0), values / values.sum(1, keepdims=True), weights.count)
+
+
+def _packed(matrices: Floats) -> Floats:
+    """(..., 10), so that p^T M p is its product with `Surface.products`."""
+    both = matrices[..., ROWS, COLUMNS] + matrices[..., COLUMNS, ROWS]
+    return both * np.where(ROWS == COLUMNS, 0.5, 1)
+
+
+def _pairs(blocks: Floats, left: Ints, right: Ints) -> Floats:
+    places = left[:, :, None] * blocks.shape[1] + right[:, None]
+    return _packed(blocks).reshape(-1, len(ROWS)).take(places, axis=0)
+
+
+def _on_simplex(squares: Floats, wanted: Floats, allowed: np.ndarray) -> Floats:
+    """The least of w Q w - 2 w b with w summing to 1, dropping the weakest bone until all is well."""
+    result = np.zeros_like(wanted)
+    rows, eye = np.arange(len(wanted)), np.eye(wanted.shape[1])
+    while len(rows):
+        system = np.where(allowed[:, :, None] & allowed[:, None], squares[rows], eye)
+        sides = np.stack([wanted[rows] * allowed, allowed], -1)
+        free, unit = np.moveaxis(np.linalg.solve(system, sides), -1, 0)
+        result[rows] = values = free + unit * ((1 - free.sum(1)) / unit.sum(1))[:, None]
+        ranked = np.where(allowed, values, np.inf)
+        again = (ranked.min(1) < SMALLEST) | (allowed.sum(1) > INFLUENCES)
+        allowed[np.arange(len(rows)), ranked.argmin(1)] = False
+        rows, allowed = rows[again], allowed[again]
+    return result
