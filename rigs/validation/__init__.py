@@ -1,0 +1,1 @@
+"""Proving the fall, the blend and the get-ups before a game plays them."""

@@ -1,0 +1,83 @@
+"""Seeded launches, aimed so that a few falls show every way of landing."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from ..blend import Recovery
+from ..character import Character
+from ..ragdoll.falling import Launch, gravity_for
+from ..transforms import (
+    LEFT,
+    UP,
+    Floats,
+    affine,
+    nearest_rotation,
+    rotation,
+    rotation_between,
+    rotation_vector,
+    unit,
+)
+
+Landing = Literal["face_up", "face_down", "side", "upright"]
+AIMS: tuple[Landing, ...] = ("face_up", "face_down", "side")
+
+
+def landing_of(character: Character, recovery: Recovery, pose: Floats) -> Landing:
+    """Which of the chest's sides is nearest to the sky."""
+    front = _front(recovery)
+    skyward = _chest_turn(character, recovery, pose)[1]
+    nearness: dict[Landing, float] = {
+        "face_up": skyward @ front,
+        "face_down": -skyward @ front,
+        "side": abs(skyward @ LEFT),
+        "upright": abs(skyward @ np.cross(front, LEFT)),
+    }
+    return max(nearness, key=nearness.__getitem__)
+
+
+def aim(
+    character: Character, recovery: Recovery, landing: Landing, rng: np.random.Generator
+) -> Launch:
+    """A throw from a pose of the character's own, turning just enough to come down that way."""
+    pose = _start_pose(character, recovery, rng)
+    chest = _chest_turn(character, recovery, pose)
+    front = _front(recovery)
+    to_sky = {"face_up": front, "face_down": -front}.get(landing, LEFT * rng.choice([-1, 1]))
+    # A little to one side, so that a half turn rolls about the spine, not head over heels.
+    lean = 0.1 * LEFT * rng.choice([-1, 1])
+    turn = rotation_vector(rotation_between(chest @ (to_sky + lean), UP))
+    flight = rng.uniform(0.65, 0.85)
+    hips = pose[character.skeleton.index(recovery.hips), 1, 3]
+    rise = gravity_for(character) * flight / 2 - 0.7 * hips / flight
+    way = unit(np.cross(turn, UP) + rng.normal(0, 0.2, 3) * (1, 0, 1))
+    velocity = way * rng.uniform(0.6, 1.2) * character.height + UP * rise
+    return Launch(pose, velocity, 0.9 * turn / flight + UP * rng.normal(0, 0.4))
+
+
+def least_seen(landings: Sequence[Landing], aims: Sequence[Landing]) -> Landing:
+    """What to aim for next: the rarest landing so far, passing over one that is never hit."""
+    return min(AIMS, key=lambda landing: 2 * landings.count(landing) + aims.count(landing))
+
+
+def _front(recovery: Recovery) -> Floats:
+    """The true front: the recovery's leans aside when a get-up starts on a side."""
+    front = np.multiply(recovery.front, (0, 1, 1))
+    return unit(front) if np.abs(front).max() > 1e-3 else -UP
+
+
+def _chest_turn(character: Character, recovery: Recovery, pose: Floats) -> Floats:
+    chest = character.skeleton.index(recovery.chest)
+    return nearest_rotation(pose[chest]) @ character.reference[chest, :3, :3].T
+
+
+def _start_pose(character: Character, recovery: Recovery, rng: np.random.Generator) -> Floats:
+    """A frame of one of its clips, over the origin and facing any way."""
+    get_ups = (recovery.face_up, recovery.face_down)
+    choices = [clip.poses for clip in character.clips if clip.name not in get_ups]
+    poses = choices[rng.integers(len(choices))] if choices else character.reference[None]
+    pose = poses[rng.integers(len(poses))]
+    hips = pose[character.skeleton.index(recovery.hips), :3, 3]
+    heading = affine(rotation(UP * rng.uniform(-np.pi, np.pi)))
+    return heading @ affine(np.eye(3), -hips * (1, 0, 1)) @ pose

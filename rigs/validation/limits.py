@@ -1,0 +1,83 @@
+"""What is measured, how much is allowed, and what to do about more. docs/validation.md says why."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..character import Character
+
+FPS = 30  # of the game that is assumed: the slower the frames, the more a pop shows
+
+
+@dataclass(frozen=True)
+class Limit:
+    code: str
+    title: str
+    unit: Literal["m", "°", "°/s"]
+    allowed: float  # a length is a share of the character's size
+    fault: str  # with {bone} and {value}
+    fix: str
+
+    def at_size(self, size: float) -> float:
+        return self.allowed * size if self.unit == "m" else self.allowed
+
+    def show(self, value: float) -> str:
+        return f"{value:.3g} m" if self.unit == "m" else f"{value:.0f}{self.unit}"
+
+
+POP = Limit(
+    "blend-pop",
+    "Pop",
+    "m",
+    0.1,
+    "The skin of {bone} jumps {value} in one frame at an end of the blend",
+    "Lengthen the blend, or use the smooth easing.",
+)
+JOINT_SPEED = Limit(
+    "blend-joint-speed",
+    "Joint speed",
+    "°/s",
+    900,
+    "The blend whips {bone} round at {value}",
+    "Lengthen the blend, or start the get-up with this bone nearer to where a fall leaves it.",
+)
+SLIDE = Limit(
+    "blend-hips-slide",
+    "Slide",
+    "m",
+    0.05,
+    "The blend slides {bone} {value} over the floor",
+    'Set "align_root" to true in the manifest\'s "recovery", and see that "hips" names the hips.',
+)
+SPIN = Limit(
+    "blend-hips-spin",
+    "Spin",
+    "°",
+    45,
+    "The blend spins {bone} by {value} on the floor",
+    'Set "align_root" to true in the manifest\'s "recovery", and start the get-up with the '
+    "chest in line with the hips.",
+)
+STRETCH = Limit(
+    "blend-stretch",
+    "Stretch",
+    "m",
+    0.02,
+    "In the blend, {bone} is {value} too near to its parent or too far from it",
+    "Take the location keys off this bone in the get-up, or move its ragdoll joint onto its head.",
+)
+FLOOR = Limit(
+    "blend-under-floor",
+    "Under floor",
+    "m",
+    0.05,
+    "The blend sinks a tenth of the skin {value} into the floor, around {bone}",
+    "Start the get-up in a pose nearer to the one that the ragdoll lands in.",
+)
+BLEND_LIMITS = (POP, JOINT_SPEED, SLIDE, SPIN, STRETCH, FLOOR)
+
+
+def size_of(character: Character) -> float:
+    """The body's longest side. By height alone, a crocodile would be allowed next to nothing."""
+    return float(np.ptp(character.reference_points[character.skin.body], axis=0).max())

@@ -1,0 +1,166 @@
+"""How one blend looks, in numbers. Each is what the blend adds to the clip's own motion."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..blend import Recovery, align_root, choose_lying, get_up
+from ..character import Character
+from ..clip import Clip
+from ..transforms import Floats, Ints, matrix_to_quat, nearest_rotation
+from .limits import FLOOR, FPS, JOINT_SPEED, POP, SLIDE, SPIN, STRETCH, Limit, size_of
+
+PROBES = 500
+HIDDEN_SHARE = 0.1  # of the skin: about one arm, which may brush through the floor unseen
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The worst moment of one blend by one limit."""
+
+    limit: Limit
+    value: float
+    allowed: float  # for this character
+    bone: str
+    frame: int  # since the get-up began
+
+    @property
+    def passed(self) -> bool:
+        return self.value <= self.allowed
+
+
+@dataclass(frozen=True, eq=False)
+class Gauge:
+    """Measures blends of one character."""
+
+    character: Character
+
+    @cached_property
+    def size(self) -> float:
+        return size_of(self.character)
+
+    @cached_property
+    def probes(self) -> Ints:
+        """Vertices that each stand for the same area of the body, however it is meshed."""
+        skin = self.character.skin
+        covered = np.cumsum(skin.areas * skin.body)
+        return np.searchsorted(covered, (np.arange(PROBES) + 0.5) / PROBES * covered[-1])
+
+    def measure(self, recovery: Recovery, pose: Floats) -> tuple[Measure, ...]:
+        """The blend of a body at rest in the world's `pose`, by each of BLEND_LIMITS."""
+        played = _play(self, recovery, pose)
+        skin_bones = self.character.skin.main_bones[self.probes]
+        hips = np.array([self.character.skeleton.index(self.character.roles.hips)])
+        return (
+            self._worst(POP, _pop(played), skin_bones),
+            self._worst(JOINT_SPEED, _joint_speed(played), self._seen_bones),
+            self._worst(SLIDE, _slide(played, hips), hips),
+            self._worst(SPIN, _spin(played, hips), hips),
+            self._worst(STRETCH, _stretch(played, self._hung_bones), self._hung_bones),
+            self._worst(FLOOR, _under_floor(played), skin_bones),
+        )
+
+    @cached_property
+    def _seen_bones(self) -> Ints:
+        return np.arange(len(self.character.skeleton))
+
+    @cached_property
+    def _hung_bones(self) -> Ints:
+        """The bones below the hips, whose distance from their parent is a length of the body."""
+        skeleton = self.character.skeleton
+        hips = skeleton.index(self.character.roles.hips)
+        return np.setdiff1d(np.flatnonzero(skeleton.subtrees[hips]), [hips])
+
+    def _worst(self, limit: Limit, values: Floats, bones: Ints) -> Measure:
+        """The largest of `values` (frames, columns), where each column belongs to a bone."""
+        allowed = limit.at_size(self.size)
+        if not values.size:
+            return Measure(limit, 0.0, allowed, "", 0)
+        frame, column = np.unravel_index(values.argmax(), values.shape)
+        bone = self.character.skeleton.names[bones[column]]
+        return Measure(limit, max(float(values[frame, column]), 0.0), allowed, bone, int(frame))
+
+
+@dataclass(frozen=True, eq=False)
+class _Played:
+    """Frame 0 is the body at rest. From frame 1 to the blend's end, the get-up plays."""
+
+    character: Character
+    shown: Floats  # (frames, bones, 4, 4), in the world
+    alone: Floats  # likewise: the clip under the same root, with no blend
+    shown_points: Floats  # (frames, probes, 3)
+    alone_points: Floats
+    last: int  # the last frame before the clip takes over
+
+
+def _play(gauge: Gauge, recovery: Recovery, pose: Floats) -> _Played:
+    character, skeleton = gauge.character, gauge.character.skeleton
+    clip = clip_for(character, recovery, pose)
+    # A blend that outlasts its clip is cut short there.
+    seconds = np.clip(recovery.blend_seconds, 1 / FPS, clip.seconds + 1 / FPS)
+    times = np.arange(int(np.ceil(seconds * FPS - 1e-6)) + 1) / FPS
+    shown = get_up(skeleton, recovery, pose, clip, times)
+    shown[0] = pose
+    alone = align_root(skeleton, recovery, pose, clip.poses[0]) @ clip.sample(skeleton, times)
+    points = character.points(np.stack([shown, alone]), gauge.probes)
+    return _Played(character, shown, alone, points[0], points[1], len(times) - 2)
+
+
+def clip_for(character: Character, recovery: Recovery, pose: Floats) -> Clip:
+    lying = choose_lying(character.skeleton, character.reference, recovery, pose)
+    return character.clip(recovery.clip_name(lying))
+
+
+def _pop(played: _Played) -> Floats:
+    """How far the skin jumps in the blend's first frame, and in its last to reach the clip."""
+    shown, alone, last = played.shown_points, played.alone_points, played.last
+    jumps = np.zeros(shown.shape[:2])
+    jumps[last + 1] = np.linalg.norm(alone[last] - shown[last], axis=-1)
+    jumps[1] = np.maximum(jumps[1], np.linalg.norm(shown[1] - shown[0], axis=-1))
+    return jumps
+
+
+def _joint_speed(played: _Played) -> Floats:
+    local = played.character.skeleton.to_local(np.stack([played.shown, played.alone]))
+    quats = matrix_to_quat(local[..., :3, :3] / _axis_lengths(local))
+    cosines = np.abs((quats[:, 1:] * quats[:, :-1]).sum(-1))
+    shown, alone = np.degrees(2 * np.arccos(np.clip(cosines, 0, 1))) * FPS
+    return np.pad(shown - alone, ((1, 0), (0, 0)))
+
+
+def _axis_lengths(matrices: Floats) -> Floats:
+    return np.maximum(np.linalg.norm(matrices[..., :3, :3], axis=-2, keepdims=True), 1e-12)
+
+
+def _slide(played: _Played, hips: Ints) -> Floats:
+    paths = np.stack([played.shown, played.alone])[:, :, hips][..., [0, 2], 3]
+    shown, alone = np.linalg.norm(paths - paths[:, :1], axis=-1)
+    return shown - alone
+
+
+def _spin(played: _Played, hips: Ints) -> Floats:
+    """The turn about the vertical that the hips owe to the blend. Rolling over is no spin."""
+    rest, first = nearest_rotation(np.stack([played.shown[0, hips], played.alone[0, hips]]))
+    quats = matrix_to_quat(first @ np.swapaxes(rest, -1, -2))
+    spins = np.zeros((len(played.shown), len(hips)))
+    spins[-1] = np.degrees(2 * np.arctan2(np.abs(quats[:, 1]), quats[:, 3]))
+    return spins
+
+
+def _stretch(played: _Played, bones: Ints) -> Floats:
+    """How far each bone's length leaves the range between the reference pose's and the clip's."""
+    parents = played.character.skeleton.parents[bones]
+
+    def lengths(poses: Floats) -> Floats:
+        return np.linalg.norm(poses[..., bones, :3, 3] - poses[..., parents, :3, 3], axis=-1)
+
+    shown, alone, built = map(lengths, (played.shown, played.alone, played.character.reference))
+    return np.maximum(shown - np.maximum(built, alone), np.minimum(built, alone) - shown)
+
+
+def _under_floor(played: _Played) -> Floats:
+    """How much deeper than at rest or in the clip the skin goes, its deepest tenth aside."""
+    shown, alone = -played.shown_points[..., 1], -played.alone_points[..., 1]
+    sunk = shown - np.maximum(np.maximum(shown[0], alone), 0)
+    return np.minimum(sunk, np.quantile(sunk, 1 - HIDDEN_SHARE, axis=1, keepdims=True))

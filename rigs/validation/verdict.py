@@ -1,0 +1,142 @@
+"""From simulated falls to findings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ..blend import GET_UP_CLIPS, Lying, Recovery, choose_lying
+from ..character import Character
+from ..findings import Finding, passed
+from ..ragdoll.falling import Fall
+from ..ragdoll.model import Ragdoll
+from ..recovery.floor import outline_of
+from ..transforms import Floats
+from .clips import check_get_up
+from .launches import Landing, landing_of
+from .limits import BLEND_LIMITS
+from .measures import Gauge, Measure
+from .physics import blew_up, check_falls
+
+BLEND_TIMES = tuple(step / 20 for step in range(1, 21))  # those that may be recommended
+
+
+@dataclass(frozen=True, eq=False)
+class FallCheck:
+    """One fall and its get-up. A fall that blew up has no landing, clip or measures."""
+
+    fall: Fall
+    landing: Landing | None = None
+    lying: Lying | None = None
+    clip: str = ""
+    measures: tuple[Measure, ...] = ()  # by BLEND_LIMITS
+
+    @property
+    def rest(self) -> Floats:
+        return self.fall.poses[-1]
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.measures) and all(measure.passed for measure in self.measures)
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """A finding's `fall` is an index of `falls`."""
+
+    findings: list[Finding]
+    falls: tuple[FallCheck, ...]
+    recommended_blend_seconds: float | None  # the shortest that passes, if one does
+
+
+def judge(
+    character: Character, ragdoll: Ragdoll, recovery: Recovery, falls: Sequence[Fall]
+) -> Validation:
+    gauge, outline = Gauge(character), outline_of(character)
+    checks = tuple(_check(gauge, ragdoll, recovery, fall) for fall in falls)
+    of_clips = {
+        lying: check_get_up(character, recovery, lying, outline, gauge.size)
+        for lying in GET_UP_CLIPS
+    }
+    # A blend into a faulty clip fails in many ways, and each would hide the one remedy.
+    sound = {n: c for n, c in enumerate(checks) if c.lying and passed(of_clips[c.lying])}
+    recommended = _shortest_blend(gauge, recovery, list(sound.values()))
+    findings = [
+        *dict.fromkeys(finding for found in of_clips.values() for finding in found),
+        *check_falls(ragdoll, falls, gauge.size),
+        *_blend_findings(sound, len(falls), recommended),
+        *_unplayed(recovery, checks),
+    ]
+    return Validation(findings, checks, recommended)
+
+
+def _check(gauge: Gauge, ragdoll: Ragdoll, recovery: Recovery, fall: Fall) -> FallCheck:
+    if blew_up(ragdoll, fall, gauge.size):
+        return FallCheck(fall)
+    character, rest = gauge.character, fall.poses[-1]
+    lying = choose_lying(character.skeleton, character.reference, recovery, rest)
+    landing = landing_of(character, recovery, rest)
+    return FallCheck(fall, landing, lying, recovery.clip_name(lying), gauge.measure(recovery, rest))
+
+
+def _shortest_blend(gauge: Gauge, recovery: Recovery, checks: list[FallCheck]) -> float | None:
+    if not checks:
+        return None
+    # The fall that failed one time is the likeliest to fail the next, so it is kept in front.
+    waiting = list(checks)
+    for seconds in sorted({*BLEND_TIMES, recovery.blend_seconds} - {0}):
+        trial = replace(recovery, blend_seconds=seconds)
+        for place, check in enumerate(waiting):
+            if not all(measure.passed for measure in gauge.measure(trial, check.rest)):
+                waiting.insert(0, waiting.pop(place))
+                break
+        else:
+            return seconds
+    return None
+
+
+def _blend_findings(
+    checks: dict[int, FallCheck], total: int, recommended: float | None
+) -> list[Finding]:
+    """For each limit that is broken, its worst fall."""
+    findings = []
+    for index, limit in enumerate(BLEND_LIMITS):
+        failed = {n: c.measures[index] for n, c in checks.items() if not c.measures[index].passed}
+        if not failed:
+            continue
+        number, worst = max(failed.items(), key=lambda pair: pair[1].value)
+        what = limit.fault.format(bone=f'"{worst.bone}"', value=limit.show(worst.value))
+        message = (
+            f"{what}; the limit is {limit.show(worst.allowed)}. "
+            f"{len(failed)} of {total} falls go over it."
+        )
+        fix = f"Set the blend time to {recommended:g} s." if recommended else limit.fix
+        findings.append(
+            Finding(
+                limit.code,
+                "error",
+                message,
+                fix,
+                bone=worst.bone,
+                clip=checks[number].clip,
+                fall=number,
+                frame=worst.frame,
+                measured=worst.value,
+                limit=worst.allowed,
+            )
+        )
+    return findings
+
+
+def _unplayed(recovery: Recovery, checks: Sequence[FallCheck]) -> list[Finding]:
+    played = {check.lying for check in checks}
+    return [
+        Finding(
+            "get-up-not-played",
+            "info",
+            f'None of {len(checks)} falls called for "{recovery.clip_name(lying)}", so no blend '
+            "into it was measured.",
+            "Nothing, if the creature cannot come to rest that way up. Else run more falls.",
+            clip=recovery.clip_name(lying),
+        )
+        for lying in GET_UP_CLIPS
+        if lying not in played
+    ]
