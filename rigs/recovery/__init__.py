@@ -1,0 +1,1 @@
+"""Get-ups: generated for any body, or taken from an artist."""

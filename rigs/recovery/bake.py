@@ -1,0 +1,148 @@
+"""Gives a character its two get-ups and the idle that they end in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..blend import EASINGS, GET_UP_CLIPS, Lying, Recovery
+from ..character import Character
+from ..clip import Clip
+from ..findings import Finding, InputError, unknown_name
+from ..recipe import Recipe
+from ..transforms import Floats, unit
+from .body import Body
+from .floor import set_on_floor
+from .generate import generate_get_up
+from .handover import end_in_idle
+from .idle import choose_idle, generate_idle
+from .posture import offers, stands, why_not_lying
+from .retarget import retarget
+
+_SHORTEST_GET_UP, _LONGEST_GET_UP = 0.2, 30.0  # seconds
+_FLAGS: dict[Lying, str] = {"face_up": "--face-up", "face_down": "--face-down"}
+
+
+@dataclass(frozen=True, eq=False)
+class Baked:
+    clips: tuple[Clip, ...]  # each takes the place of a source clip of its name, if there is one
+    recovery: Recovery
+    findings: list[Finding]
+
+
+def bake_recovery(
+    source: Character, recipe: Recipe, given: Mapping[Lying, tuple[Character, Clip]]
+) -> Baked:
+    """`given` holds the artist's get-ups, each with the character that it was made for."""
+    _check_settings(recipe)
+    body = Body(source)
+    idle, findings = _idle(body, recipe)
+    recovery = Recovery(
+        hips=source.roles.hips,
+        chest=source.roles.chest,
+        front=(0, 0, 1),
+        idle=idle.name,
+        blend_seconds=recipe.blend_seconds,
+        easing=recipe.easing,
+    )
+    own = {clip.name: clip for clip in source.clips}
+    artists = {lying: (source, own[name]) for lying, name in GET_UP_CLIPS.items() if name in own}
+    get_ups = {
+        lying: _adopt(body, lying, donor, clip, idle.poses[0], recovery)
+        for lying, (donor, clip) in (artists | dict(given)).items()
+    }
+    for lying in GET_UP_CLIPS:
+        if lying not in get_ups:
+            findings += _offer(body, lying)
+            side = _free_side(body, get_ups.get("face_down"))
+            get_ups[lying] = generate_get_up(
+                body, lying, idle.poses[0], recipe.get_up_seconds, side
+            )
+    clips = (get_ups["face_up"], get_ups["face_down"], *([] if idle.name in own else [idle]))
+    return Baked(clips, replace(recovery, front=_front(body, get_ups)), findings)
+
+
+def _check_settings(recipe: Recipe) -> None:
+    if not _SHORTEST_GET_UP <= recipe.get_up_seconds <= _LONGEST_GET_UP:
+        raise InputError(
+            f"A get-up cannot last {recipe.get_up_seconds:g} seconds.",
+            f"Set get_up_seconds between {_SHORTEST_GET_UP:g} and {_LONGEST_GET_UP:g}.",
+        )
+    if recipe.easing not in EASINGS:
+        raise unknown_name("easing", recipe.easing, EASINGS)
+
+
+def _idle(body: Body, recipe: Recipe) -> tuple[Clip, list[Finding]]:
+    source = body.character
+    if recipe.idle in GET_UP_CLIPS.values():
+        raise InputError(f'"{recipe.idle}" is a get-up.', "Give --idle a clip that stands.")
+    if recipe.idle:
+        idle = source.clip(recipe.idle)
+        if stands(body, idle.poses[0]):
+            return idle, []
+        message = f'The idle clip "{idle.name}" does not start standing, so neither get-up ends so.'
+        fix = "Give --idle a clip that stands, unless this is what you want."
+        return idle, [Finding("idle-not-standing", "warning", message, fix, clip=idle.name)]
+    if chosen := choose_idle(body):
+        return chosen, []
+    name, taken = "Idle", {clip.name.casefold() for clip in source.clips}
+    while name.casefold() in taken:
+        name += "_Standing"
+    message = f'No clip stands idle on the spot, so "{name}" was generated.'
+    fix = "To end the get-ups in a clip of your own, name it with --idle."
+    return generate_idle(body, name), [Finding("idle-generated", "info", message, fix, clip=name)]
+
+
+def _adopt(
+    body: Body, lying: Lying, donor: Character, clip: Clip, idle: Floats, recovery: Recovery
+) -> Clip:
+    """An artist's clip as this body's get-up."""
+    if donor is body.character:
+        _refuse_misfit(body, body, clip, lying)
+        adopted = replace(clip, name=GET_UP_CLIPS[lying])
+    else:
+        theirs = Body(replace(donor, clips=(clip,)))
+        _refuse_misfit(body, theirs, clip, lying)
+        poses = retarget(body, theirs, clip.poses, idle)
+        adopted = Clip(GET_UP_CLIPS[lying], clip.fps, poses, markers=clip.markers)
+    return set_on_floor(body.character, end_in_idle(body, adopted, idle, recovery))
+
+
+def _refuse_misfit(body: Body, donor: Body, clip: Clip, lying: Lying) -> None:
+    subject = f'"{clip.name}" cannot be the {lying.replace("_", "-")} get-up:'
+    remedy = f"Give {_FLAGS[lying]} a clip that"
+    ours, theirs = (sum(limb.stands for limb in one.character.roles.limbs) for one in (body, donor))
+    if len(body.legs) != len(donor.legs) and ours != theirs:
+        cause = f"{subject} its rig stands on {theirs} legs, and this character on {ours}."
+        raise InputError(cause, f"{remedy} was made for the same kind of body.")
+    if start := why_not_lying(donor, clip.poses[0], lying):
+        other = _FLAGS["face_down" if lying == "face_up" else "face_up"]
+        swap = f" This one suits {other}." if start.startswith("face") else ""
+        place = "back" if lying == "face_up" else "belly"
+        raise InputError(f"{subject} it starts {start}.", f"{remedy} starts on the {place}.{swap}")
+    if not stands(donor, clip.poses[-1]):
+        raise InputError(f"{subject} it does not end standing.", f"{remedy} rises to its feet.")
+
+
+def _offer(body: Body, lying: Lying) -> list[Finding]:
+    names = offers(body, lying)
+    if not names:
+        return []
+    listed = ", ".join(f'"{name}"' for name in names)
+    message = f"The {lying.replace('_', '-')} get-up was generated, but {listed} could serve."
+    fix = f'To use a clip of your own, add {_FLAGS[lying]} "{names[0]}".'
+    return [Finding("get-up-offered", "info", message, fix, clip=names[0])]
+
+
+def _free_side(body: Body, face_down: Clip | None) -> float | None:
+    """The side for a roll to start from: not the one that the artist's clip covers."""
+    if face_down is None or body.rises_like_us:
+        return None
+    return -1.0 if body.sky(face_down.poses[0])[0] > 0 else 1.0
+
+
+def _front(body: Body, get_ups: Mapping[Lying, Clip]) -> tuple[float, float, float]:
+    """The direction that makes a fallen body take the clip whose first frame is nearer."""
+    apart = body.sky(get_ups["face_up"].poses[0]) - body.sky(get_ups["face_down"].poses[0])
+    x, y, z = np.round(unit(apart) if np.linalg.norm(apart) > 0.3 else body.belly, 6) + 0.0
+    return float(x), float(y), float(z)

@@ -1,0 +1,48 @@
+"""Values over time. Time is the first axis."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..blend import EASINGS
+from ..transforms import Floats
+
+
+def ramp(values: Floats, start: float, stop: float) -> Floats:
+    """Eases from 0 at `start` to 1 at `stop`, which may be the smaller."""
+    return EASINGS["smooth"](np.clip((values - start) / (stop - start), 0, 1))
+
+
+def through(times: ArrayLike, values: ArrayLike, at: Floats) -> Floats:
+    """A smooth curve through keys that starts and ends at rest and overshoots none of them.
+
+    Fritsch and Butland's monotone cubic: an animator's clamped tangents.
+    """
+    times, values = np.asarray(times, dtype=float), np.asarray(values, dtype=float)
+    if len(times) == 1:
+        return np.repeat(values, len(at), 0)
+    column = (-1,) + (1,) * (values.ndim - 1)
+    spans = np.diff(times).reshape(column)
+    chords = np.diff(values, axis=0) / spans
+    product, total = chords[:-1] * chords[1:], chords[:-1] + chords[1:]
+    slopes = np.zeros_like(values)
+    slopes[1:-1] = np.where(product > 0, 2 * product / np.where(total == 0, 1, total), 0)
+    key = np.clip(np.searchsorted(times, at, "right") - 1, 0, len(times) - 2)
+    x = np.clip((at - times[key]).reshape(column) / spans[key], 0, 1)
+    bulge = spans[key] * x * (1 - x) * ((1 - x) * slopes[key] - x * slopes[key + 1])
+    return values[key] + (values[key + 1] - values[key]) * EASINGS["smooth"](x) + bulge
+
+
+def soften(values: Floats, passes: int = 1) -> Floats:
+    """Takes the corners off a curve; its ends stay."""
+    values = np.array(values, dtype=float)
+    for _ in range(passes):
+        values[1:-1] = (values[:-2] + 2 * values[1:-1] + values[2:]) / 4
+    return values
+
+
+def cover(values: Floats, passes: int = 3) -> Floats:
+    """A curve that is nowhere below `values` and fills their hollows."""
+    covering = values
+    for _ in range(passes):
+        covering = np.maximum(values, soften(covering))
+    return covering

@@ -1,0 +1,85 @@
+"""Where the skin meets the floor."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..character import Character
+from ..clip import Clip
+from ..transforms import Floats, Ints, Mask
+from .curves import ramp
+
+# Shares of the height: a gap that is left alone, and the least that a jump rises.
+_CLOSE_ENOUGH = 0.003
+_JUMP_HEIGHT = 0.05
+_LONGEST_JUMP = 0.7  # seconds
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """The outermost points of each bone's skin: the only ones that can touch a floor."""
+
+    bones: Ints  # (points,): the bone with the most weight
+    spread: Floats  # (bones * 4, points): each point in each bone's space, times its weight
+
+    def points(self, poses: Floats, rows: Mask | slice = slice(None)) -> Floats:
+        """(..., rows, 3)"""
+        stacked = np.moveaxis(poses[..., :3, :], -3, -2).reshape(-1, len(self.spread))
+        return (stacked @ self.spread[:, rows]).reshape(*poses.shape[:-3], 3, -1).swapaxes(-1, -2)
+
+    def lowest(self, poses: Floats, rows: Mask | slice = slice(None)) -> Floats:
+        """(...): the height of the lowest of these points; infinite if there are none."""
+        heights = poses[..., 1, :].reshape(-1, len(self.spread)) @ self.spread[:, rows]
+        return heights.min(-1, initial=np.inf).reshape(poses.shape[:-3])
+
+
+def outline_of(character: Character) -> Outline:
+    skin, count = character.skin, len(character.skeleton)
+    body = np.flatnonzero(skin.body)
+    picked = []
+    for bone in np.unique(skin.main_bones[body]):
+        rows = body[skin.main_bones[body] == bone]
+        size = np.ptp(skin.points[rows], axis=0).max() / character.height
+        directions = _directions(int(np.clip(500 * size, 14, 160)))
+        picked.append(np.unique(rows[(directions @ skin.points[rows].T).argmax(1)]))
+    rows = np.concatenate(picked)
+    lifted = np.pad(skin.points[rows], ((0, 0), (0, 1)), constant_values=1)
+    spread = np.zeros((len(rows), count, 4))
+    for bones, weights in zip(skin.bones[rows].T, skin.weights[rows].T, strict=True):
+        local = np.einsum("nij,nj->ni", character.skeleton.inverse_bind[bones], lifted)
+        spread[np.arange(len(rows)), bones] += weights[:, None] * local
+    return Outline(skin.main_bones[rows], np.ascontiguousarray(spread.reshape(len(rows), -1).T))
+
+
+def _directions(count: int) -> Floats:
+    """Spread evenly over the sphere, along a Fibonacci spiral."""
+    y = np.linspace(-1, 1, count)
+    angle, radius = np.arange(count) * np.pi * (3 - np.sqrt(5)), np.sqrt(1 - y * y)
+    return np.stack([radius * np.cos(angle), y, radius * np.sin(angle)], -1)
+
+
+def jumps(gaps: Floats, fps: float) -> Mask:
+    """The frames of each brief flight, from how high the body is as a share of its height."""
+    flying = np.zeros(len(gaps), dtype=bool)
+    grounded = np.flatnonzero(gaps < _JUMP_HEIGHT / 2.5)
+    for start, stop in zip(grounded[:-1] + 1, grounded[1:], strict=True):
+        brief = 0 < stop - start <= _LONGEST_JUMP * fps
+        flying[start:stop] = brief and gaps[start:stop].max() > _JUMP_HEIGHT
+    return flying
+
+
+def set_on_floor(character: Character, clip: Clip) -> Clip:
+    """The get-up raised or lowered, frame by frame, until the body rests on the floor.
+
+    A jump stays a jump, and the last frame stays as it is, since the idle clip starts there.
+    """
+    gaps = outline_of(character).lowest(clip.poses)
+    slack = _CLOSE_ENOUGH * character.height
+    drops = gaps - np.clip(gaps, -slack, slack)
+    drops -= drops[-1] * ramp(clip.times, 0.6 * clip.seconds, max(clip.seconds, 1e-9))
+    grounded = ~jumps(gaps / character.height, clip.fps)
+    drops = np.interp(clip.times, clip.times[grounded], drops[grounded])
+    poses = clip.poses.copy()
+    skeleton = character.skeleton
+    poses[:, skeleton.subtrees[skeleton.index(character.roles.hips)], 1, 3] -= drops[:, None]
+    return replace(clip, poses=poses)

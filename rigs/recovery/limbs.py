@@ -1,0 +1,153 @@
+"""An arm or a leg as two links and a hinge, and the two-bone IK that poses it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..character import Character
+from ..roles import Limb
+from ..skeleton import Skeleton
+from ..transforms import (
+    FORWARD,
+    LEFT,
+    UP,
+    Floats,
+    Mask,
+    apply,
+    invert,
+    rotation,
+    rotation_between,
+    unit,
+)
+from .floor import Outline
+from .posing import across, angle_about, attitude, change, dot, frame, turn, turned, undone
+
+_DEEPEST_BEND = np.radians(158)
+_PLAIN_BEND = np.sin(np.radians(10))  # less than this may be a modeller's whim
+
+
+@dataclass(frozen=True, eq=False)
+class Linkage:
+    """A measured limb. Its *tip* is the wrist or ankle, or without one the far end of its skin."""
+
+    limb: Limb
+    carrier: int  # the bone of the trunk that it hangs from
+    upper: int
+    lower: int  # -1 for a stub
+    end: int  # -1 without a hand or foot
+    tip_offset: Floats  # in the space of its last bone
+    links: tuple[float, float]  # lengths
+    girth: float  # the radius of its skin at the knee or elbow
+    hinge: Floats  # in the upper bone's space; turning about it bends the joint
+    # In the reference pose's axes: the middle of the limb's range, and where the joint points there
+    aim: Floats
+    pole: Floats
+    rows: tuple[Mask, Mask, Mask]  # of the outline: the upper, lower and end parts
+
+    @property
+    def side(self) -> float:
+        return 1.0 if self.limb.side == "L" else -1.0
+
+    @property
+    def length(self) -> float:
+        return sum(self.links)
+
+    @property
+    def last(self) -> int:
+        return next(bone for bone in (self.end, self.lower, self.upper) if bone >= 0)
+
+    @property
+    def shortest(self) -> float:
+        """From root to tip, fully bent."""
+        a, b = self.links
+        return float(np.sqrt(a * a + b * b + 2 * a * b * np.cos(_DEEPEST_BEND)))
+
+    def root(self, poses: Floats) -> Floats:
+        return poses[..., self.upper, :3, 3]
+
+    def tip(self, poses: Floats) -> Floats:
+        return apply(poses[..., self.last, :, :], self.tip_offset)
+
+    def axis(self, poses: Floats) -> Floats:
+        return turned(attitude(poses, self.upper), self.hinge)
+
+    def pointing(self, poses: Floats) -> Floats:
+        """Where the knee or elbow points."""
+        return unit(np.cross(self.tip(poses) - self.root(poses), self.axis(poses)))
+
+    def easy_pole(self, poses: Floats, reference: Floats, tips: Floats) -> Floats:
+        """Where the joint points if the limb goes to `tips` without twisting."""
+        carried = change(poses, reference, self.carrier)
+        swing = rotation_between(turned(carried, self.aim), tips - self.root(poses))
+        return turned(swing @ carried, self.pole)
+
+
+def measure_limb(character: Character, outline: Outline, limb: Limb, carrier: int) -> Linkage:
+    skeleton, reference = character.skeleton, character.reference
+    bones = [int(bone) for bone in skeleton.indices(limb.bones)]
+    upper, lower, end = (*bones, -1, -1)[:3]
+    none = np.zeros(len(outline.bones), dtype=bool)
+    below = [skeleton.subtrees[bone][outline.bones] for bone in bones] + [none, none]
+    root, last = reference[upper, :3, 3], reference[bones[-1]]
+    tip = last[:3, 3] if end >= 0 else _far_end(character, outline, bones[-1])
+    joint = reference[lower, :3, 3] if lower >= 0 else tip
+    offset = apply(invert(last), tip)
+    hinge = _hinge(character, limb, bones, offset)
+    aim, pole = unit(tip - root), np.cross(tip - root, turned(attitude(reference, upper), hinge))
+    if character.roles.humanoid and limb.kind == "arm":
+        aim = unit((0.6 if limb.side == "L" else -0.6, -0.7, 0.4))
+        pole = turned(rotation_between(-UP, aim), -FORWARD)
+    links = float(np.linalg.norm(joint - root)), float(np.linalg.norm(tip - joint))
+    rows = below[0] & ~below[1], below[1] & ~below[2], below[2]
+    skin = outline.points(reference, rows[0] | rows[1]) - joint
+    girth = float(np.quantile(np.linalg.norm(skin, axis=-1), 0.1)) if len(skin) else 0.0
+    return Linkage(
+        limb, carrier, upper, lower, end, offset, links, girth, hinge, aim, unit(pole), rows
+    )
+
+
+def _far_end(character: Character, outline: Outline, bone: int) -> Floats:
+    skeleton, joints = character.skeleton, character.reference[:, :3, 3]
+    rows = skeleton.subtrees[bone][outline.bones]
+    if not rows.any():
+        return 2 * joints[bone] - joints[skeleton.parents[bone]]
+    offsets = outline.points(character.reference, rows) - joints[bone]
+    distances = np.linalg.norm(offsets, axis=-1)
+    return joints[bone] + 0.9 * offsets[distances >= 0.8 * distances.max()].mean(0)
+
+
+def _hinge(character: Character, limb: Limb, bones: list[int], tip_offset: Floats) -> Floats:
+    """As the clips bend the joint; else as the reference pose does; else as anatomy has it."""
+    reference, upper = character.reference, bones[0]
+    along = unit(apply(reference[bones[-1]], tip_offset) - reference[upper, :3, 3])
+    forward = FORWARD if abs(along[2]) < 0.9 else UP
+    usual = unit(np.cross(-forward if limb.kind == "arm" else forward, along))
+    usual = turned(undone(attitude(reference, upper)), usual if usual.any() else LEFT)
+    if len(bones) < 2:
+        return usual
+    samples = [clip.poses[:: 1 + len(clip.poses) // 6, bones] for clip in character.clips]
+    for poses in (np.concatenate([reference[None, bones], *samples]), reference[None, bones]):
+        root, joint, tip = poses[:, 0, :3, 3], poses[:, 1, :3, 3], apply(poses[:, -1], tip_offset)
+        bends = np.cross(unit(joint - root), unit(tip - joint))
+        seen = turned(undone(attitude(poses, 0)), bends).mean(0)
+        plausible = not character.roles.humanoid or abs(unit(seen) @ usual) > 0.3
+        if np.linalg.norm(seen) > _PLAIN_BEND and plausible:
+            return unit(seen)
+    return usual
+
+
+def reach(skeleton: Skeleton, poses: Floats, link: Linkage, tips: Floats, poles: Floats) -> None:
+    """Brings the tip as near to `tips` as it goes, with the joint toward `poles`."""
+    root, axis = link.root(poses).copy(), link.axis(poses)
+    wanted = tips - root
+    if link.lower >= 0:
+        joint = poses[:, link.lower, :3, 3]
+        first, second = joint - root, link.tip(poses) - joint
+        product = (dot(wanted, wanted) - dot(first, first) - dot(second, second)) / 2
+        in_plane = np.prod(np.linalg.norm(across(np.stack([first, second]), axis), axis=-1), 0)
+        cosine = (product - dot(first, axis) * dot(second, axis)) / np.maximum(in_plane, 1e-30)
+        flexed = np.arccos(np.clip(cosine, np.cos(_DEEPEST_BEND), 1))
+        more = flexed - angle_about(axis, first, second)
+        turn(skeleton, poses, link.lower, rotation(axis * more[:, None]))
+    held = frame(link.tip(poses) - root, axis)
+    turn(skeleton, poses, link.upper, frame(wanted, np.cross(poles, wanted)) @ undone(held))

@@ -1,0 +1,214 @@
+"""The generated get-ups, as key poses in the body's own proportions.
+
+Times are shares of the clip and angles are degrees. Each move is written for a body that leads
+with its left side, and ends at the idle pose, where every value is zero.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Key:
+    """The trunk at one moment."""
+
+    time: float
+    ahead: float = 0.0  # of the pelvis, in leg lengths
+    aside: float = 0.0  # likewise, to the left
+    height: float = 1.0  # a share of the pelvis's standing height; at 0 the trunk is on the floor
+    lie: float = 0.0  # a share of the pitch that lays this body on its belly
+    pitch: float = 0.0  # of the pelvis: forward
+    roll: float = 0.0  # to the right
+    yaw: float = 0.0  # to the left
+    curl: float = 0.0  # of the spine: forward
+    lean: float = 0.0  # to the right
+    twist: float = 0.0  # to the left
+    nod: float = 0.0  # of neck and head: forward
+    look: float = 0.0  # to the left
+    wag: float = 0.0  # of the tail: to the right
+    limp: float = 0.0  # how far tails and long necks sink to the floor
+    # How high the forelimbs hold the shoulders, in their own length; at 0 the chest is on the
+    # floor. The trunk tilts to suit.
+    shoulders: float | None = None
+
+
+@dataclass(frozen=True)
+class Plant:
+    """A hand or foot at rest on the floor. Between two plants it steps."""
+
+    start: float
+    stop: float
+    # Where, from the floor under the limb's root at the time `when`: outward and ahead, in limb
+    # lengths. Without a `when`, from where it stands in the idle pose.
+    when: float | None = None
+    out: float = 0.0
+    ahead: float = 0.0
+    pitch: float = 0.0  # toes down
+    yaw: float = 0.0  # fingers or toes outward
+    swivel: float = 0.0  # knee or elbow outward
+
+
+@dataclass(frozen=True)
+class Swing:
+    """A hand or foot in the air, from the limb's root and in the trunk's axes, in limb lengths."""
+
+    time: float
+    out: float = 0.0
+    up: float = 0.0
+    ahead: float = 0.0
+    idle: float = 0.0  # how much of its offset in the idle pose is added
+    sag: float = 0.0  # toward the floor
+    swivel: float = 0.0
+
+
+Track = tuple[Plant | Swing, ...]
+
+
+@dataclass(frozen=True)
+class Move:
+    keys: tuple[Key, ...]
+    # For "arm", "leg" and "front_leg": the leading side's track, then the other's
+    tracks: Mapping[str, tuple[Track, Track]]
+
+
+_AT_EASE = Swing(1.0, idle=1)
+
+# Curl up, plant a hand, tuck the feet, rock onto them and rise.
+SIT_UP = Move(
+    keys=(
+        Key(0.00, ahead=-0.60, height=0, pitch=-90, look=12, limp=1, shoulders=0),
+        Key(0.12, ahead=-0.60, height=0, pitch=-87, curl=14, nod=26, look=4, limp=1),
+        Key(0.30, ahead=-0.58, height=0, pitch=-54, roll=6, curl=38, lean=8, twist=-20, nod=14),
+        Key(0.45, -0.50, -0.06, 0.18, pitch=-22, roll=14, curl=44, lean=14, twist=-18, look=8),
+        Key(0.61, -0.24, -0.03, 0.42, pitch=18, roll=5, curl=34, lean=3, twist=-5, nod=-20),
+        Key(0.77, -0.12, 0.01, 0.78, pitch=17, roll=-1, curl=14, twist=4, nod=-20),
+        Key(0.90, 0.01, height=0.995, pitch=0, curl=-4, twist=1, nod=-1),
+        Key(1.00),
+    ),
+    tracks={
+        "arm": (
+            (
+                Plant(0, 0.06, when=0, out=0.68, ahead=0.66, yaw=35, swivel=60),
+                Swing(0.30, out=0.25, up=-0.50, ahead=0.62, swivel=25),
+                Swing(0.50, out=0.16, up=-0.10, ahead=0.86, swivel=25),
+                Swing(0.68, out=0.22, up=-0.42, ahead=0.68, swivel=15),
+                Swing(0.88, out=0.03, ahead=-0.06, idle=0.97),
+                _AT_EASE,
+            ),
+            (
+                Plant(0, 0.07, when=0, out=0.72, ahead=0.60, yaw=45, swivel=60),
+                Plant(0.25, 0.52, when=0.40, out=0.22, ahead=-0.12, yaw=80, swivel=10),
+                Swing(0.70, out=0.30, up=-0.68, ahead=0.42, swivel=15),
+                Swing(0.84, out=0.06, ahead=0.14, idle=0.92),
+                Swing(0.94, ahead=-0.03, idle=1),
+                _AT_EASE,
+            ),
+        ),
+        "leg": (
+            (
+                Plant(0, 0.15, when=0, out=0.16, ahead=0.97, pitch=-62, yaw=14, swivel=14),
+                Plant(0.40, 1, swivel=14),
+            ),
+            (
+                Plant(0, 0.08, when=0, out=0.12, ahead=0.95, pitch=-55, yaw=12, swivel=18),
+                Plant(0.32, 1, swivel=20),
+            ),
+        ),
+    },
+)
+
+# Hands under the shoulders, push, a knee in, a foot forward, rise.
+PUSH_UP = Move(
+    keys=(
+        Key(0.00, ahead=-0.48, height=0, pitch=90, nod=-8, look=38, limp=1, shoulders=0),
+        Key(0.13, ahead=-0.48, height=0, pitch=88, curl=-8, nod=-24, look=18, limp=1),
+        Key(0.29, -0.50, 0.02, 0.30, pitch=76, curl=-12, nod=-22, shoulders=0.74),
+        Key(0.44, -0.52, -0.03, 0.55, pitch=78, yaw=-5, curl=10, nod=-26, shoulders=0.92),
+        Key(0.60, -0.40, -0.03, 0.56, pitch=50, yaw=-8, curl=22, twist=8, nod=-36),
+        Key(0.76, -0.16, 0.03, 0.78, pitch=26, yaw=-5, curl=12, twist=8, nod=-24),
+        Key(0.91, 0.01, 0.01, 0.99, pitch=1, curl=-3, twist=-2, nod=-2),
+        Key(1.00),
+    ),
+    tracks={
+        "arm": (
+            (
+                Plant(0, 0.04, when=0, out=0.78, ahead=0.32, yaw=25, swivel=30),
+                Plant(0.19, 0.50, when=0.3, out=0.26, ahead=0.04, yaw=8, swivel=30),
+                Swing(0.68, out=0.30, up=-0.70, ahead=0.22, swivel=15),
+                Swing(0.84, out=0.05, ahead=-0.12, idle=0.93),
+                _AT_EASE,
+            ),
+            (
+                Plant(0, 0.02, when=0, out=0.82, ahead=0.16, yaw=35, swivel=30),
+                Plant(0.17, 0.57, when=0.3, out=0.24, ahead=0.06, yaw=8, swivel=30),
+                Swing(0.76, out=0.22, up=-0.58, ahead=0.55, swivel=15),
+                Swing(0.91, out=0.02, ahead=0.06, idle=0.97),
+                _AT_EASE,
+            ),
+        ),
+        "leg": (
+            (
+                Plant(0, 0.36, when=0, out=0.16, ahead=-0.97, pitch=98, yaw=-8, swivel=14),
+                Plant(0.60, 1, swivel=18),
+            ),
+            (
+                Plant(0, 0.19, when=0, out=0.10, ahead=-0.97, pitch=102, yaw=-6, swivel=12),
+                Plant(0.39, 0.70, when=0.44, out=0.04, ahead=-0.36, pitch=68, swivel=8),
+                Plant(0.91, 1, swivel=4),
+            ),
+        ),
+    },
+)
+
+_FOREARM = (
+    Swing(0.0, out=0.25, idle=0.85, sag=0.25),
+    Swing(0.45, out=0.2, idle=0.7),
+    Swing(0.85, idle=1, sag=0.08),
+    _AT_EASE,
+)
+
+
+def roll_over(start: float) -> Move:
+    """From a side or the back, `start` degrees round: tuck, roll onto the belly, and stand."""
+    tucked = (Swing(0, ahead=0.08, idle=0.92, sag=0.22), Swing(0.26, ahead=0.22, idle=0.55))
+    return Move(
+        keys=(
+            Key(0.00, -0.3, height=0, lie=1, roll=start, limp=1, shoulders=0),
+            Key(0.13, -0.3, height=0, lie=1, roll=start * 0.95, twist=0, limp=0.6, shoulders=0),
+            Key(0.44, -0.3, height=0, lie=1, roll=8, wag=25, limp=0.3, shoulders=0),
+            Key(0.62, -0.24, height=0.5, lie=0.7, roll=-4, nod=-8, wag=-18, shoulders=0.78),
+            Key(0.80, 0.04, height=0.93, lie=0.15, roll=2, nod=10, wag=10),
+            Key(0.91, 0.02, height=0.995, roll=-1, nod=-3, wag=-4),
+            Key(1.00),
+        ),
+        tracks={
+            "arm": (_FOREARM, _FOREARM),
+            "front_leg": ((*tucked, Plant(0.46, 1)), (*tucked, Plant(0.52, 1))),
+            "leg": ((*tucked, Plant(0.44, 1, swivel=20)), (*tucked, Plant(0.50, 1, swivel=20))),
+        },
+    )
+
+
+# From the belly: lift the head, gather the legs, push the forequarters up and then the rest.
+STAND_UP = Move(
+    keys=(
+        Key(0.00, -0.3, height=0, lie=1, roll=6, look=14, wag=14, limp=1, shoulders=0),
+        Key(0.16, -0.3, height=0, lie=1, roll=4, look=6, wag=18, limp=0.5, shoulders=0),
+        Key(0.34, -0.32, height=0, lie=0.95, roll=-3, nod=-8, wag=4, limp=0.3, shoulders=0),
+        Key(0.56, -0.26, height=0.5, lie=0.7, roll=3, nod=-6, wag=-18, shoulders=0.78),
+        Key(0.78, 0.04, height=0.93, lie=0.15, roll=-2, nod=10, wag=12),
+        Key(0.90, 0.02, height=0.995, roll=1, nod=-3, wag=-4),
+        Key(1.00),
+    ),
+    tracks={
+        "arm": (_FOREARM, _FOREARM),
+        "front_leg": (
+            (Plant(0, 0.10, 0, out=0.2, ahead=0.8, pitch=-50), Plant(0.32, 1)),
+            (Plant(0, 0.20, 0, out=0.25, ahead=0.75, pitch=-50), Plant(0.42, 1)),
+        ),
+        "leg": (
+            (Plant(0, 0.16, 0, out=0.3, ahead=0.45, swivel=30), Plant(0.36, 1, swivel=20)),
+            (Plant(0, 0.08, 0, out=0.3, ahead=0.4, swivel=30), Plant(0.28, 1, swivel=20)),
+        ),
+    },
+)

@@ -1,0 +1,184 @@
+"""An artist's get-up on another rig, matched by role."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..anatomy.names import normalised
+from ..transforms import UP, Floats, Mask, rotation, rotation_between, rotation_vector, unit
+from .body import Body
+from .curves import cover, ramp, soften
+from .limbs import Linkage
+from .posing import across, angle_about, attitude, change, frame, shift, turn, turned, undone
+from .settling import Goal, drape, place_limbs, to_floor
+
+# Shares of the donor's height. Captured hands and feet hover, and a stand-in skin has no heel.
+_TOUCHING, _CLEAR = 0.025, 0.07
+_MOST_CRANING = np.radians(30)
+
+
+@dataclass(frozen=True, eq=False)
+class _Performance:
+    """The donor's motion."""
+
+    donor: Body
+    poses: Floats
+
+    @cached_property
+    def floor(self) -> float:
+        """Where it ends up standing, wherever its file has that."""
+        return float(self.donor.outline.lowest(self.poses[-1]))
+
+    def change(self, bone: int) -> Floats:
+        return change(self.poses, self.donor.character.reference, bone)
+
+    def gap(self, link: Linkage) -> Floats:
+        """How far a hand or foot is from the floor."""
+        skin = self.donor.outline.lowest(self.poses, link.rows[2])
+        return np.minimum(skin, link.tip(self.poses)[:, 1] - link.girth) - self.floor
+
+    def contact(self, link: Linkage) -> Floats:
+        return ramp(self.gap(link) / self.donor.character.height, _CLEAR, _TOUCHING)
+
+
+def retarget(body: Body, donor: Body, motion: Floats, idle: Floats) -> Floats:
+    """The donor's poses for this body. Bones that it has nothing for stay as in `idle`."""
+    performance = _Performance(donor, motion)
+    poses = _unposed(body, performance, idle)
+    _copy_trunk(body, performance, poses)
+    _place_pelvis(body, performance, poses)
+    theirs = {(link.limb.kind, link.side): link for link in donor.limbs}
+    goals = [
+        _goal(body, link, performance, theirs[link.limb.kind, link.side], poses)
+        for link in body.limbs
+        if (link.limb.kind, link.side) in theirs
+    ]
+    firm = np.ones(len(poses))
+    place_limbs(body, poses, goals, firm)
+    drape(body, poses, 0 * firm, firm)
+    return poses
+
+
+def _unposed(body: Body, performance: _Performance, idle: Floats) -> Floats:
+    """Trunk and limbs at rest; the other bones as their namesakes move, or as in the idle."""
+    skeleton, donor = body.skeleton, performance.donor
+    rest, their_rest = (one.skeleton.to_local(one.character.reference) for one in (body, donor))
+    ends = [body.chest, *body.neck, *body.tail, *(link.last for link in body.limbs)]
+    framework = skeleton.subtrees[:, ends].any(1) & skeleton.subtrees[body.hips]
+    local = np.where(framework[:, None, None], rest, skeleton.to_local(idle))
+    local = np.repeat(local[None], len(performance.poses), 0)
+    moving = donor.skeleton.to_local(performance.poses)
+    namesakes = {normalised(name): bone for bone, name in enumerate(donor.skeleton.names)}
+    for bone in np.flatnonzero(skeleton.subtrees[body.hips] & ~framework):
+        twin = namesakes.get(normalised(skeleton.names[bone]))
+        if twin is not None and np.allclose(rest[bone, :3, :3], their_rest[twin, :3, :3], atol=0.3):
+            local[:, bone, :3, :3] = attitude(moving, twin)
+    return skeleton.to_model(local)
+
+
+def _copy_trunk(body: Body, performance: _Performance, poses: Floats) -> None:
+    donor = performance.donor
+
+    def copy(bone: int, turns: Floats) -> None:
+        so_far = change(poses, body.character.reference, bone)
+        turn(body.skeleton, poses, bone, turns @ undone(so_far))
+
+    copy(body.hips, performance.change(donor.hips))
+    for ours, theirs in (
+        (body.spine, [donor.hips, *donor.spine]),
+        (body.neck, [donor.chest, *donor.neck]),
+        (body.tail, [donor.hips, *donor.tail]),
+    ):
+        for place, bone in enumerate(ours, 1):
+            whole, part = divmod(place * (len(theirs) - 1), len(ours))
+            start = performance.change(theirs[whole])
+            end = performance.change(theirs[whole + (part > 0)])
+            copy(bone, rotation(rotation_vector(end @ undone(start)) * part / len(ours)) @ start)
+    for limb in body.character.roles.limbs:
+        twin = donor.character.roles.limb(limb.kind, limb.side)
+        if limb.girdle and twin and twin.girdle:
+            turns = performance.change(donor.skeleton.index(twin.girdle))
+            copy(body.skeleton.index(limb.girdle), turns)
+
+
+def _place_pelvis(body: Body, performance: _Performance, poses: Floats) -> None:
+    """Lying as low as this body lies, and standing as high as it stands."""
+    donor, outline = performance.donor, body.outline
+    path = donor.pelvis(performance.poses) - performance.floor * UP
+    their_top, top = (one.pelvis(one.character.reference)[1] for one in (donor, body))
+    seat = body.trunk_rows & ~body.below([*body.spine[1:], *body.neck])[outline.bones]
+    seat = seat if seat.any() else body.trunk_rows
+    low = body.pelvis(poses[0])[1] - outline.lowest(poses[0], seat)
+    their_low = min(path[0, 1], 0.6 * their_top)
+    wanted = path * body.stride / donor.stride
+    wanted[:, 1] = low + (path[:, 1] - their_low) * (top - low) / max(their_top - their_low, 1e-9)
+    shift(body.skeleton, poses, body.hips, wanted - body.pelvis(poses))
+    _raise_clear(body, poses, seat)
+    # A head or chest that is larger than the donor's rests on the floor, not in it.
+    for bone in (*body.neck[:1], *body.spine[:1]):
+        rows = body.trunk_rows & body.skeleton.subtrees[bone][outline.bones]
+        axes, needed = to_floor(body, poses, bone, rows)
+        craning = cover(np.clip(needed, 0, _MOST_CRANING))
+        turn(body.skeleton, poses, bone, rotation(axes * craning[:, None]))
+    _raise_clear(body, poses, body.trunk_rows)
+
+
+def _raise_clear(body: Body, poses: Floats, rows: Mask) -> None:
+    sunk = np.maximum(-body.outline.lowest(poses, rows), 0)
+    shift(body.skeleton, poses, body.hips, cover(sunk)[:, None] * UP)
+
+
+def _goal(
+    body: Body, link: Linkage, performance: _Performance, theirs: Linkage, poses: Floats
+) -> Goal:
+    motion, contact = performance.poses, performance.contact(theirs)
+    scale = body.stride / performance.donor.stride
+    carried = link.root(poses) + (theirs.tip(motion) - theirs.root(motion)) * (
+        link.length / theirs.length
+    )
+    travelling = theirs.tip(motion) * scale
+    tips = carried + contact[:, None] * (
+        travelling + _steady(carried - travelling, contact) - carried
+    )
+    attitudes = _attitudes(body, link, performance, theirs)
+    sole = body.sole(link, body.character.reference, attitudes)
+    gap = np.maximum(performance.gap(theirs), 0) * scale * (1 - contact)
+    tips[:, 1] = np.maximum(sole, carried[:, 1] + contact * (sole + gap - carried[:, 1]))
+    hold = np.full(len(poses), float(theirs.end >= 0))
+    return Goal(link, tips, _swivel(performance, theirs), attitudes, hold)
+
+
+def _steady(offsets: Floats, contact: Floats) -> Floats:
+    """Offsets that keep still through each contact, so that what was planted stays so."""
+    down = contact > 0.5
+    if not down.any():
+        return offsets
+    spell = np.cumsum(np.diff(down, prepend=False))[down]
+    means = (spell[:, None] == spell) @ offsets[down] / (spell[:, None] == spell).sum(1)[:, None]
+    frames = np.arange(len(down))
+    return np.stack([np.interp(frames, frames[down], column) for column in means.T], -1)
+
+
+def _attitudes(body: Body, link: Linkage, performance: _Performance, theirs: Linkage) -> Floats:
+    turns, at_rest = performance.change(theirs.last), attitude(body.character.reference, link.last)
+    if link in body.legs or min(link.end, theirs.end) < 0:
+        return turns @ at_rest
+    # Hands are matched by fingers and palm, as one rig rests in a T and another with arms down.
+    hand = turns @ frame(*performance.donor.palm(theirs))
+    fingers, palm = hand[..., 0], hand[..., 1]
+    # Many captures have no wrists: a hand that would stand on its fingertips lies flat.
+    flat = unit(across(fingers + 0.7 * np.minimum(fingers[:, 1:2], 0) * palm, UP))
+    share = soften(performance.contact(theirs) * ramp(fingers[:, 1], 0.1, -0.1), 4)
+    hand = rotation(rotation_vector(rotation_between(fingers, flat)) * share[:, None]) @ hand
+    return hand @ undone(frame(*body.palm(link))) @ at_rest
+
+
+def _swivel(performance: _Performance, link: Linkage) -> Floats:
+    motion = performance.poses
+    root, tips = link.root(motion), link.tip(motion)
+    line = unit(tips - root)
+    # The joint's own place tells best, but a straight limb has only its hinge to go by.
+    bulge = across(motion[:, max(link.lower, link.upper), :3, 3] - root, line) / link.length
+    easy = link.easy_pole(motion, performance.donor.character.reference, tips)
+    return np.unwrap(angle_about(line, easy, bulge + 0.15 * link.pointing(motion)))

@@ -1,0 +1,133 @@
+"""Poses limbs and loose parts against the floor. Hands and feet only ever yield upward, so a
+planted one cannot slide."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..transforms import LEFT, UP, Floats, Mask, rotation, rotation_vector, unit
+from .body import Body
+from .curves import cover, ramp, soften
+from .limbs import Linkage, reach
+from .posing import across, angle_about, attitude, change, dot, shift, turn, turned, undone
+
+_ROUNDS = 4
+_MOST_DROOP = np.radians(35)  # a joint
+_MOST_LIFT = np.radians(100)
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """What one limb is to do, frame by frame."""
+
+    link: Linkage
+    tips: Floats  # (frames, 3)
+    swivel: Floats  # (frames,), radians about the line from root to tip, from the easy pole
+    attitudes: Floats  # (frames, 3, 3), of the hand or foot
+    hold: Floats  # (frames,): 1 where it takes that attitude, 0 where it follows the limb
+
+
+def swivel_of(body: Body, link: Linkage, poses: Floats) -> Floats:
+    tips = link.tip(poses)
+    easy = link.easy_pole(poses, body.character.reference, tips)
+    return angle_about(unit(tips - link.root(poses)), easy, link.pointing(poses))
+
+
+def place_limbs(body: Body, poses: Floats, goals: Sequence[Goal], firm: Floats) -> None:
+    """Poses the limbs, and raises the body where it rests on a knee.
+
+    `firm` (frames,) fades the floor's say, for where the clip has to meet a given pose.
+    """
+    unposed, raised = poses.copy(), np.zeros(len(poses))
+    lifts = [np.zeros(len(poses)) for _ in goals]
+    for _ in range(_ROUNDS + 1):
+        poses[:] = unposed
+        shift(body.skeleton, poses, body.hips, raised[:, None] * UP)
+        sunk = np.zeros(len(poses))
+        for goal, lift in zip(goals, lifts, strict=True):
+            link = goal.link
+            tips = _within_reach(link, poses, goal.tips + lift[:, None] * UP)
+            _place(body, poses, goal, tips, firm)
+            upper, lower, end = (-body.outline.lowest(poses, rows) for rows in link.rows)
+            knee = poses[:, link.lower, 1, 3]
+            kneels = (link in body.legs) * ramp(tips[:, 1] - knee, -link.links[1] / 2, 0)
+            lower = np.maximum(lower, 0)
+            lift += firm * np.maximum(end, lower * (1 - kneels))
+            sunk = np.maximum(sunk, lower * kneels)
+            if link in body.legs:
+                sunk = np.maximum(sunk, np.maximum(upper, _cramp(link, poses, tips)))
+        raised = cover(raised + 1.2 * firm * sunk)
+
+
+def _within_reach(link: Linkage, poses: Floats, tips: Floats) -> Floats:
+    """Tips that the limb cannot get down to stay above their mark."""
+    root = link.root(poses)
+    span = np.linalg.norm(link.tip(poses) - root, axis=-1).max(initial=link.length)
+    aside = np.linalg.norm(across(tips - root, UP), axis=-1)
+    drop = np.sqrt(np.maximum(span**2 - aside**2, 0))
+    short = np.maximum(root[:, 1] - drop - tips[:, 1], 0)
+    return tips + (short * ramp(aside, span, 0.8 * span))[:, None] * UP
+
+
+def _cramp(link: Linkage, poses: Floats, tips: Floats) -> Floats:
+    """How much higher the root has to be for the limb to fold under it."""
+    offset = link.root(poses) - tips
+    room = link.shortest**2 - offset[:, 0] ** 2 - offset[:, 2] ** 2
+    return np.where(room > 0, np.sqrt(np.abs(room)) - np.maximum(offset[:, 1], 0), 0)
+
+
+def _place(body: Body, poses: Floats, goal: Goal, tips: Floats, firm: Floats) -> None:
+    link = goal.link
+    line = unit(tips - link.root(poses))
+    poles = link.easy_pole(poses, body.character.reference, tips)
+    poles = turned(rotation(line * goal.swivel[:, None]), poles)
+    if link.lower >= 0 and not (body.rises_like_us and link in body.legs):
+        escape = firm * _escape(body, poses, link, tips, poles)
+        poles = turned(rotation(line * escape[:, None]), poles)
+    reach(body.skeleton, poses, link, tips, poles)
+    if link.end >= 0:
+        wanted = rotation_vector(goal.attitudes @ undone(attitude(poses, link.end)))
+        turn(body.skeleton, poses, link.end, rotation(wanted * goal.hold[:, None]))
+
+
+def _escape(body: Body, poses: Floats, link: Linkage, tips: Floats, poles: Floats) -> Floats:
+    """The swivel that takes an elbow out of the floor, always to the same side."""
+    root, (first, second) = link.root(poses), link.links
+    line, distance = unit(tips - root), np.linalg.norm(tips - root, axis=-1)
+    along = np.clip((distance**2 + first**2 - second**2) / (2 * distance + 1e-30), -first, first)
+    sway = np.sqrt(first**2 - along**2) * np.linalg.norm(across(UP, line), axis=-1)
+    needed = link.girth - root[:, 1] - along * line[:, 1]
+    allowed = np.arccos(np.clip(needed / np.maximum(sway, 1e-30), -1, 0.3))
+    from_up = angle_about(line, across(UP, line), poles)
+    side = np.sign(np.sin(from_up) @ (np.abs(from_up) > allowed)) or 1.0
+    from_up = np.where(np.abs(from_up) > allowed, (side * from_up) % (2 * np.pi), 0)
+    return -side * soften(cover(np.maximum(from_up - allowed, 0), 6))
+
+
+def drape(body: Body, poses: Floats, limp: Floats, firm: Floats) -> None:
+    """Lifts tails and their like out of the floor, and lets them sink to it as they are `limp`."""
+    for chain in body.loose_chains:
+        for place, bone in enumerate(chain):
+            near = body.skeleton.subtrees[bone] & ~body.below(list(chain[place + 2 : place + 3]))
+            axes, needed = to_floor(body, poses, bone, near[body.outline.bones])
+            lift = firm * np.clip(needed, 0, _MOST_LIFT) + limp * np.clip(needed, -_MOST_DROOP, 0)
+            turn(body.skeleton, poses, bone, rotation(axes * cover(lift)[:, None]))
+
+
+def to_floor(body: Body, poses: Floats, bone: int, rows: Mask) -> tuple[Floats, Floats]:
+    """The axes and angles that swing these points up about the bone until they just touch."""
+    joint = poses[:, bone, :3, 3]
+    offsets = body.outline.points(poses, rows) - joint[:, None]
+    distances = np.linalg.norm(offsets[0], axis=-1)
+    offsets = offsets[:, distances >= 0.5 * distances.max(initial=0)]
+    if not offsets.size:
+        return np.zeros_like(joint), np.zeros(len(poses))
+    along = unit(offsets.mean(1))
+    # What points straight into the floor gives way to the side.
+    aside = turned(change(poses, body.character.reference, body.hips), LEFT)
+    heading = unit(across(along + 0.5 * ramp(along[:, 1:2], -0.6, -1) * aside, UP))
+    run, rise = dot(offsets, heading[:, None]), offsets[..., 1]
+    sine = -np.maximum(joint[:, 1:2], 0) / np.maximum(np.hypot(run, rise), 1e-30)
+    needed = np.arcsin(np.maximum(sine, -1)) - np.arctan2(rise, run)
+    return np.cross(heading, UP), np.where(sine > -1, needed, -np.pi).max(1)
