@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .roles import Roles
 from .skeleton import Skeleton
 from .transforms import Floats, mix
 
@@ -38,3 +39,23 @@ class Clip:
         start = skeleton.to_local(self.poses[before])
         end = skeleton.to_local(self.poses[np.minimum(before + 1, last)])
         return skeleton.to_model(mix(start, end, (frames - before)[..., None]))
+
+
+def travel(clip: Clip, skeleton: Skeleton, roles: Roles, height: float) -> tuple[bool, bool]:
+    """Whether a clip loops, and whether it has root motion."""
+    hips = skeleton.index(roles.hips)
+    body = clip.poses[:, skeleton.subtrees[hips]]
+    # Each joint and a point on two of its axes, so that a turn on the spot counts too.
+    marks = body[..., None, :3, 3] + 0.1 * height * np.swapaxes(body[..., :3, :2], -1, -2)
+    marks = marks - clip.poses[:, None, None, hips, :3, 3] * (1, 0, 1)
+
+    def gap(a: int, b: int) -> float:
+        return float(np.linalg.norm(marks[a] - marks[b], axis=-1).max())
+
+    # Some loops repeat their first frame at the end, and others stop one step short of it.
+    loops = len(marks) > 1 and gap(0, -1) <= max(0.005 * height, 1.25 * min(gap(0, 1), gap(-2, -1)))
+    loops = loops and (len(marks) > 4 or gap(0, -1) <= 0.005 * height)
+    mover = clip.poses[:, skeleton.index(roles.root or roles.hips)]
+    root_moves = bool(roles.root) and np.abs(mover - mover[0])[:, :3].max() > 0.01 * min(height, 1)
+    walked = np.linalg.norm((clip.poses[-1, hips] - clip.poses[0, hips])[(0, 2), 3])
+    return loops, bool(root_moves or (loops and walked > 0.1 * height))

@@ -12,6 +12,8 @@ LIMB_ROLES = {
     "leg": ("pelvis", "upper_leg", "lower_leg", "foot"),
     "front_leg": ("front_shoulder", "front_upper_leg", "front_lower_leg", "front_foot"),
 }
+LIMB_KINDS = (*LIMB_ROLES, *(f"limb{place}" for place in range(1, 13)))
+SIDES: tuple[Side, Side] = ("L", "R")
 
 
 def limb_roles(kind: str, side: str) -> tuple[str, ...]:
@@ -58,6 +60,10 @@ class Roles:
     def four_legged(self) -> bool:
         return any(limb.kind == "front_leg" for limb in self.limbs)
 
+    @property
+    def body_plan(self) -> str:
+        return "humanoid" if self.humanoid else "quadruped" if self.four_legged else "creature"
+
     def limb(self, kind: str, side: str) -> Limb | None:
         return next((limb for limb in self.limbs if (limb.kind, limb.side) == (kind, side)), None)
 
@@ -99,3 +105,30 @@ class Roles:
 
 def _numbered(role: str, bones: tuple[str, ...]) -> dict[str, str]:
     return {f"{role}.{place + 1}" if place else role: bone for place, bone in enumerate(bones)}
+
+
+def roles_from(bones: Mapping[str, str], humanoid: bool) -> Roles:
+    """The inverse of `Roles.by_role`, as far as the roles alone can tell."""
+
+    def numbered(role: str) -> tuple[str, ...]:
+        return tuple(bone for key, bone in bones.items() if key.partition(".")[0] == role)
+
+    limbs = []
+    for kind in LIMB_KINDS:
+        for side in SIDES:
+            girdle, upper, lower, end = (bones.get(role, "") for role in limb_roles(kind, side))
+            if upper:
+                limbs.append(Limb(kind, side, girdle, upper, lower, end, kind.endswith("leg")))
+    twins = {bone: bones.get(role[:-1] + "R") for role, bone in bones.items() if role[-2:] == ".L"}
+    mirror = {left: right for left, right in twins.items() if right}
+    return Roles(
+        hips=bones["hips"],
+        root=bones.get("root", ""),
+        spine=numbered("spine") + numbered("chest"),
+        neck=numbered("neck"),
+        head=bones.get("head", ""),
+        tail=numbered("tail"),
+        limbs=tuple(limbs),
+        humanoid=humanoid,
+        mirror=mirror | {right: left for left, right in mirror.items()},
+    )

@@ -1,6 +1,6 @@
 """All of a character's meshes, as one set of weighted vertices."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -20,6 +20,8 @@ class Part:
     start: int  # its vertices in the skin; a socket has none
     stop: int
     carrier: str = ""  # the bone that carries it rigidly, if one does
+    # (4, 4): the object's own frame in the bind pose, which an attached prop keeps
+    frame: Floats = field(default_factory=lambda: np.eye(4), compare=False)
 
     @property
     def rows(self) -> slice:
@@ -41,6 +43,7 @@ class Skin:
     # (vertices, 3, 3): takes a direction in a vertex's own mesh to the model's space, so that
     # its normals and shape keys can follow it there
     frames: Floats
+    colours: Floats  # (vertices, 3), linear RGB from the materials, for previews
 
     @cached_property
     def areas(self) -> Floats:

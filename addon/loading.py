@@ -1,0 +1,108 @@
+"""From a file, or an armature in the open one, to a Character."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..rigs.anatomy.added_clips import add_clips
+from ..rigs.anatomy.prepare import prepare_character
+from ..rigs.anatomy.rig import Rig
+from ..rigs.character import Character
+from ..rigs.clip import Clip
+from ..rigs.findings import Finding, InputError, unknown_name
+from ..rigs.recipe import Recipe
+from ..rigs.transforms import affine, invert
+from .scene.files import CLIP_SUFFIXES, borrowed, open_file
+from .scene.meshes import belongings
+from .scene.reading import read_rig
+
+# On a reduced copy: the armature that it was made from.
+SOURCE = "pratfall_source"
+
+
+@contextmanager
+def blamed_on(file: object) -> Iterator[None]:
+    """Names this file in an input error that names none yet."""
+    try:
+        yield
+    except InputError as error:
+        raise error.in_file(file) from None
+
+
+def find_armature(
+    name: str = "", among: Iterable[bpy.types.Object] | None = None
+) -> bpy.types.Object:
+    """The scene's character. A source and its reduced copy count as one."""
+    objects = bpy.context.scene.objects if among is None else among
+    armatures = {obj.name: obj for obj in objects if obj.type == "ARMATURE"}
+    if not armatures:
+        raise InputError("It has no armature.", "Rig the character, and export it with its bones.")
+    if name:
+        if name not in armatures:
+            raise unknown_name("armature", name, armatures)
+        return armatures[name].get(SOURCE) or armatures[name]
+    sources = [armature for armature in armatures.values() if not armature.get(SOURCE)]
+    skinned = [a for a in sources if any(obj.type == "MESH" for obj in belongings(a))]
+    # A bow with a rig of its own, held in a hand, is no second character.
+    skinned = [a for a in skinned if a.parent not in skinned]
+    if len(skinned) > 1:
+        names = ", ".join(f'"{armature.name}"' for armature in skinned)
+        raise InputError(f"It holds several characters: {names}.", "Choose one with --armature.")
+    return skinned[0] if skinned else max(armatures.values(), key=lambda a: len(a.data.bones))
+
+
+def read_character(
+    armature: bpy.types.Object, recipe: Recipe, name: str = ""
+) -> tuple[Character, list[Finding]]:
+    """An armature of the open file, with the recipe's added clips."""
+    rig = replace(read_rig(armature, recipe.meshes), name=name or armature.name)
+    character, findings = prepare_character(rig, recipe)
+    origin = character.placement @ invert(rig.placement) @ affine(np.eye(3), rig.origin)
+    for path in _clip_files(recipe.add_clips):
+        with blamed_on(path):
+            character = add_clips(character, origin, _borrow_rig(path))
+    return character, findings
+
+
+def load_character(path: Path, recipe: Recipe) -> tuple[Character, list[Finding]]:
+    """Opens the file in place of the open one."""
+    with blamed_on(path):
+        open_file(path)
+        return read_character(find_armature(recipe.armature), recipe, path.stem)
+
+
+def find_clip(source: Character, wanted: str) -> tuple[Character, Clip]:
+    """The clip that a user means by a name, a file or FILE#NAME, and the character it is for."""
+    if any(clip.name == wanted for clip in source.clips):
+        return source, source.clip(wanted)
+    cuts = [place for place, sign in enumerate(wanted + "#") if sign == "#"]
+    cut = next((c for c in cuts if Path(wanted[:c]).suffix.lower() in CLIP_SUFFIXES), None)
+    if cut is None:
+        return source, source.clip(wanted)
+    path, name = Path(wanted[:cut]), wanted[cut + 1 :]
+    with blamed_on(path):
+        donor, _ = prepare_character(_borrow_rig(path), Recipe())
+        if name or len(donor.clips) == 1:
+            return donor, donor.clip(name) if name else donor.clips[0]
+        raise InputError(
+            f"It has {len(donor.clips)} clips.", f"Name the get-up, as in {path.name}#NAME."
+        )
+
+
+def _borrow_rig(path: Path) -> Rig:
+    with borrowed(path) as objects:
+        return replace(read_rig(find_armature(among=objects), {}, bare=True), name=path.stem)
+
+
+def _clip_files(entries: Iterable[str]) -> Iterator[Path]:
+    for path in map(Path, entries):
+        if not path.is_dir():
+            yield path
+        elif files := sorted(p for p in path.iterdir() if p.suffix.lower() in CLIP_SUFFIXES):
+            yield from files
+        else:
+            raise InputError("This folder has no animation files.", "Check the path.", path)

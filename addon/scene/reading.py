@@ -1,0 +1,67 @@
+"""Reads an armature and all that it moves into plain values, once."""
+
+from collections.abc import Mapping
+
+import bpy
+import numpy as np
+
+from ...rigs.anatomy.rig import Rig
+from ...rigs.clip import Clip
+from ...rigs.findings import InputError, unknown_name
+from ...rigs.skeleton import Skeleton
+from ...rigs.transforms import Floats, affine, invert, rigid
+from .access import TO_Y_UP
+from .actions import sample_curve
+from .meshes import belongings, is_left_out, read_skin
+from .poses import PoseReader
+from .stand_in import stand_in_skin
+from .takes import Take, find_takes, scene_fps
+
+
+def read_rig(armature: bpy.types.Object, meshes: Mapping[str, str], bare: bool = False) -> Rig:
+    """`meshes` are the user's choices by name. If `bare`, a rig without a mesh gets a stand-in."""
+    if not armature.data.bones:
+        raise InputError(f'The armature "{armature.name}" has no bones.', "Rig the character.")
+    bpy.context.view_layer.update()
+    objects = belongings(armature)
+    for name in meshes.keys() - {obj.name for obj in objects}:
+        raise unknown_name("mesh", name, (obj.name for obj in objects))
+    objects = [obj for obj in objects if not is_left_out(obj, meshes)]
+    has_mesh = any(obj.type == "MESH" for obj in objects)
+    if not has_mesh and not bare:
+        raise InputError(
+            f'The armature "{armature.name}" moves no skinned mesh.',
+            "Skin a mesh to it. If this file holds only clips, pass it with --add-clips.",
+        )
+    reader = PoseReader(armature, find_takes(armature, objects))
+    units = bpy.context.scene.unit_settings
+    placement = affine(TO_Y_UP[:3, :3] * (1 if units.system == "NONE" else units.scale_length))
+    space = placement @ reader.home
+    rest = space @ reader.rest.bind
+    skeleton = Skeleton(reader.rest.names, reader.rest.parents, rigid(rest))
+    unscale = invert(rest) @ skeleton.bind  # the object's scale is the skin's, not the bones'
+
+    def clip(take: Take, poses: Floats, baked: bool) -> Clip:
+        shapes = {
+            name: np.zeros(len(take.frames)) + sample_curve(curve, keys, take.frames)
+            for name, (curve, keys) in take.shape_curves.items()
+        }
+        rate = scene_fps(bpy.context.scene)
+        markers = [(m.name, (m.frame - take.frames[0]) / rate) for m in take.action.pose_markers]
+        markers.sort(key=lambda marker: marker[::-1])
+        return Clip(take.name, take.fps, placement @ poses @ unscale, shapes, tuple(markers), baked)
+
+    return Rig(
+        name=armature.name,
+        skeleton=skeleton,
+        skin=read_skin(armature, objects, skeleton, space)
+        if has_mesh
+        else stand_in_skin(
+            skeleton, np.array([np.array(bone.bone.tail_local) for bone in reader.bones]), space
+        ),
+        clips=tuple(clip(*read) for read in reader.read()),
+        default_pose=placement @ reader.default_pose() @ unscale,
+        deforms=np.array([bone.bone.use_deform for bone in reader.bones]),
+        placement=placement,
+        origin=space[:3, 3],
+    )

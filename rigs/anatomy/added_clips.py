@@ -1,0 +1,93 @@
+"""Brings clips from another file of the same rig onto a character."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from ..character import Character
+from ..clip import Clip
+from ..findings import InputError
+from ..transforms import Floats, Ints, affine, apply, invert, nearest_rotation
+from .names import normalised
+from .rig import Rig
+
+# What tools call a file's only clip.
+_NO_NAME = re.compile(
+    r"(?i)(.*\|)?(mixamo\.com|take ?\d*|scene|unreal take|animation|\w*action)[._\d]*"
+)
+
+
+def add_clips(character: Character, origin: Floats, donor: Rig) -> Character:
+    """`origin` (4, 4) takes the donor's space to the model's, should its rest pose not tell."""
+    if not donor.clips:
+        raise InputError("It has no clips.", "Export it with its animation.")
+    skeleton = character.skeleton
+    exact = {name: bone for bone, name in enumerate(donor.skeleton.names)}
+    loose = {normalised(name): bone for name, bone in exact.items()}
+    twins = np.array([exact.get(n, loose.get(normalised(n), -1)) for n in skeleton.names])
+    shared = np.flatnonzero(twins >= 0)
+    areas = character.skin.bone_areas(len(skeleton))
+    if areas[shared].sum() < 0.75 * areas.sum():
+        raise _other_rig(f"only {len(shared)} of the character's {len(skeleton)} bones are in it")
+    space, offsets = _alignment(character, origin, donor, shared, twins[shared])
+    resting = skeleton.to_local(skeleton.bind)
+    clips = list(character.clips)
+    for clip in donor.clips:
+        poses = np.tile(resting, (len(clip.poses), 1, 1, 1))
+        poses[:, shared] = space @ clip.poses[:, twins[shared]] @ offsets
+        for bone in np.flatnonzero((twins < 0) & (skeleton.parents >= 0)):
+            poses[:, bone] = poses[:, skeleton.parents[bone]] @ resting[bone]
+        name = donor.name if len(donor.clips) == 1 and _NO_NAME.fullmatch(clip.name) else clip.name
+        _append(clips, replace(clip, name=name, poses=poses), donor.name)
+    return replace(character, clips=tuple(clips))
+
+
+def _other_rig(sign: str) -> InputError:
+    return InputError(
+        f"It is not the character's rig: {sign}.",
+        "Add only clips of the same rig. A get-up of another goes in --face-up or --face-down.",
+    )
+
+
+def _alignment(
+    character: Character, origin: Floats, donor: Rig, bones: Ints, twins: Ints
+) -> tuple[Floats, Floats]:
+    """The donor's space in the model's, and each of its bones' frames to the character's."""
+    ours, theirs = character.skeleton.bind[bones], donor.skeleton.bind[twins]
+    here, there = (pose[:, :3, 3] - pose[:, :3, 3].mean(0) for pose in (ours, theirs))
+    linear = nearest_rotation(here.T @ there) * np.sqrt(
+        (here**2).sum() / max((there**2).sum(), 1e-30)
+    )
+    space = affine(linear, ours[:, :3, 3].mean(0) - linear @ theirs[:, :3, 3].mean(0))
+    miss = np.linalg.norm(apply(space, theirs[:, :3, 3]) - ours[:, :3, 3], axis=1).max()
+    if miss < 0.005 * character.height:
+        return space, invert(space @ theirs) @ ours
+    # A file without a skin often rests in its first frame. Its bones' frames still hold.
+    above = np.searchsorted(bones, character.skeleton.nearest_ancestors(bones))
+    parents = character.skeleton.parents[bones]
+    limbs = character.skeleton.subtrees[character.skeleton.index(character.roles.hips)][parents]
+    limbs &= parents >= 0
+    lengths = [np.linalg.norm(p - p[above[parents]], axis=1)[limbs] for p in (here, there)]
+    scale = lengths[0].sum() / max(lengths[1].sum(), 1e-30)
+    if np.abs(lengths[0] - scale * lengths[1]).sum() > 0.1 * lengths[0].sum():
+        raise _other_rig("its bones have other lengths")
+    turn = nearest_rotation(origin)
+    return affine(scale * turn, origin[:3, 3] - scale * turn @ donor.origin), affine(
+        np.eye(3) / scale
+    )
+
+
+def _append(clips: list[Clip], clip: Clip, file: str) -> None:
+    taken = {other.name: other.poses for other in clips}
+    same = taken.get(clip.name)
+    if (
+        same is not None
+        and same.shape == clip.poses.shape
+        and np.allclose(same, clip.poses, atol=1e-3)
+    ):
+        return
+    name = clip.name if same is None else f"{file}_{clip.name}"
+    if name in taken:
+        raise InputError(f'There is a clip named "{name}" already.', "Rename the clip or its file.")
+    clips.append(replace(clip, name=name))

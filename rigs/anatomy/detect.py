@@ -1,0 +1,279 @@
+"""Finds the roles from names and shape together, so that either alone is enough."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..findings import InputError, unknown_name
+from ..roles import LIMB_KINDS, SIDES, Limb, Roles, limb_roles
+from ..skeleton import subtrees_of
+from ..transforms import FORWARD, UP, Floats, Ints, rotation_between, unit
+from .figure import Figure, measure
+from .limbs import Branch, find_branches, limb_joints
+from .rig import Rig
+from .symmetry import Symmetry, find_symmetry
+from .tree import Tree, anatomical_tree
+from .trunk import find_head, find_tail, head_path, midline
+
+HEAVY_TAIL = 0.08  # of the body's surface; with more, a biped does not lie or rise as a human does
+
+
+@dataclass(frozen=True, eq=False)
+class Anatomy:
+    roles: Roles
+    parents: Ints  # the anatomical tree, over the rig's bones in the rig's order
+    controls: frozenset[str]
+    up: Floats  # (3,), in the bind pose
+    forward: Floats
+
+
+def find_anatomy(rig: Rig, corrections: Mapping[str, str]) -> Anatomy:
+    """`corrections` maps roles to bones, or to "" for a role that no bone plays."""
+    figure = measure(rig)
+    up = _up(figure, anatomical_tree(rig, figure))
+    upright = rotation_between(up, UP)
+    figure = figure.turned(upright)
+    tree = anatomical_tree(rig, figure)
+    symmetry = find_symmetry(figure, tree)
+    central = midline(tree, symmetry)
+    branches = find_branches(figure, tree, symmetry)
+    path = head_path(figure, tree, central, branches)
+    kinds = _limb_kinds(figure, tree, branches, path)
+    forward = _forward(figure, symmetry, kinds, path)
+    bones = _trunk_roles(figure, tree, kinds, path)
+    bones |= _limb_roles(figure, tree, symmetry, kinds, forward)
+    spine = tree.path(bones["chest"])
+    if tail := find_tail(figure, tree, central, spine[spine.index(bones["hips"]) :], forward):
+        bones["tail"] = tail[0]
+
+    bones = _corrected(rig, bones, corrections)
+    legs = [bones.get(f"upper_leg.{side}") for side in "LR"]
+    if corrections and None not in legs:  # the sides say which way it faces
+        across = figure.heads[legs[0]] - figure.heads[legs[1]]
+        forward = forward * (-1 if np.cross(across, UP) @ forward < 0 else 1)
+    tree = _rehung(tree, bones)
+    names = rig.skeleton.names
+    roles = _assemble(names, figure, tree, bones, tail)
+    roles = replace(roles, mirror={names[a]: names[b] for a, b in symmetry.twins.items()})
+    used = {part.carrier for part in rig.skin.parts} | set(roles.by_role().values())
+    used |= {names[bone] for bone in np.unique(rig.skin.bones[rig.skin.weights > 0])}
+    controls = frozenset(names[bone] for bone in np.flatnonzero(tree.controls)) - used
+    return Anatomy(roles, tree.parents, controls, up, upright.T @ forward)
+
+
+def _up(figure: Figure, tree: Tree) -> Floats:
+    """Y, unless the legs and the spine lie in one line along another axis."""
+    symmetry = find_symmetry(figure, tree)
+    branches = [b for b in find_branches(figure, tree, symmetry) if len(b.chain) > 1]
+    if not branches:
+        return UP
+    legs = min(branches, key=lambda b: (not b.named_leg, len(tree.path(b.tops[0])), -b.share))
+    rise = -legs.reach / legs.length
+    body = figure.shares @ figure.centres - legs.base - legs.reach
+    axis = np.abs(rise).argmax()
+    in_line = unit(rise) @ unit(body) > 0.9 and np.linalg.norm(rise) > 0.7
+    return np.eye(3)[axis] * np.sign(rise[axis]) if in_line and unit(rise)[1] < 0.4 else UP
+
+
+def _limb_kinds(
+    figure: Figure, tree: Tree, branches: list[Branch], path: list[int]
+) -> dict[str, Branch]:
+    snout = figure.tips[path[-1]]
+    named_heads = [bone for bone in path if figure.names[bone].part == "head"]
+    on_head = tree.subtrees[named_heads].any(0)
+    left = [b for b in branches if not on_head[b.tops[0]] or b.low < 0.1 or b.named_arm]
+    floor = min((branch.low for branch in left), default=1.0)
+    standing = [b for b in left if b.low < min(floor + 0.12, 0.35)]
+    standing = [b for b in standing if b.share > 0.2 * max(other.share for other in standing)]
+    standing.sort(key=lambda b: -float(np.linalg.norm(b.base - snout)))
+    kinds = {}
+    if legs := standing or [branch for branch in left if branch.named_leg]:
+        kinds["leg"] = legs[0]
+        if len(standing) > 1 and unit(standing[-1].base - legs[0].base)[1] < 0.75:
+            kinds["front_leg"] = standing[-1]
+    left = [b for b in left if b not in kinds.values() and (len(b.chain) > 1 or b.length > 0.15)]
+
+    def armlike(branch: Branch) -> float:
+        above_legs = "leg" not in kinds or branch.base[1] > kinds["leg"].base[1] - 0.02
+        fingers = tree.subtrees[branch.tops[0]].sum() > len(branch.chain)
+        named = branch.named_arm or "hand" in branch.parts
+        return (
+            2 * named
+            + 0.5 * above_legs
+            + 0.3 * fingers
+            + 0.1 * min(len(branch.chain), 4)
+            + branch.share
+        )
+
+    arms = [
+        b for b in left if b.named_arm or (b not in standing[1:-1] and "front_leg" not in kinds)
+    ]
+    if arms:
+        kinds["arm"] = max(arms, key=armlike)
+    further = [b for b in left if b not in kinds.values() and len(b.chain) > 1]
+    further = [b for b in further if b.share > 0.04 or b in standing]
+    further.sort(key=lambda b: float(np.linalg.norm(b.base - snout)))
+    return kinds | {f"limb{place}": branch for place, branch in enumerate(further, 1)}
+
+
+def _forward(
+    figure: Figure, symmetry: Symmetry, kinds: dict[str, Branch], path: list[int]
+) -> Floats:
+    """Along the mirror plane, to the side that toes, knees, head and names vote for."""
+    ahead = unit(np.cross(symmetry.across, UP))  # forward if `across` points to the left
+    if not ahead.any():
+        return FORWARD
+    stoop = unit(figure.centres[path[-1]] - figure.shares @ figure.centres) @ ahead
+    vote = 0.3 * ahead @ FORWARD + 5 * stoop**5  # a lean says little, a level spine much
+    if legs := kinds.get("leg"):
+        ankle = legs.chain[min(2, len(legs.chain) - 1)]
+        soles = figure.points[np.isin(figure.owners, legs.chain[legs.chain.index(ankle) :])]
+        if len(soles) and len(legs.chain) > 2:
+            toes = (soles.min(0) + soles.max(0)) / 2 - figure.heads[ankle]
+            vote += np.clip(toes @ ahead / 0.025, -1, 1)
+        vote += 2 * np.clip(_knee_lead(figure, legs.chain) @ ahead / 0.1, -1, 1)
+    sides = [figure.names[branch.tops[0]].side for branch in kinds.values()]
+    vote += 1.5 * np.sign(sides.count("L") - sides.count("R"))
+    return ahead if vote >= 0 else -ahead
+
+
+def _knee_lead(figure: Figure, chain: list[int]) -> Floats:
+    """Which way the clips push the knee out, as the thigh sees it."""
+    if len(chain) < 2 or not len(figure.skinning):
+        return np.zeros(3)
+    lengths = figure.tips[chain] - figure.heads[chain]
+    shin = 1 + int(np.linalg.norm(lengths[1:], axis=1).argmax())
+    bends = np.swapaxes(figure.skinning[:, chain[0]], 1, 2) @ figure.skinning[:, chain[shin]]
+    return unit(lengths[shin]) - unit(bends @ lengths[shin]).mean(0)
+
+
+def _trunk_roles(
+    figure: Figure, tree: Tree, kinds: dict[str, Branch], path: list[int]
+) -> dict[str, int]:
+    def fork(branch: Branch) -> int:
+        return len(set(path) & set(tree.path(branch.tops[0]))) - 1
+
+    said = [figure.names[bone].part for bone in path]
+    hips = fork(kinds["leg"]) if "leg" in kinds else 0
+    if said[hips] == "spine" and "hips" in said[:hips]:  # 3ds Max hangs the thighs on the spine
+        hips = hips - 1 - said[:hips][::-1].index("hips")
+    fore = kinds.get("arm") or kinds.get("front_leg")
+    chest = fork(fore) if fore else hips
+    stop = next((p for p in range(hips + 1, len(path)) if said[p] in ("neck", "head")), len(path))
+    if chest <= hips and len(path) - hips > 2:
+        # No arms on the spine say where the chest is: it is near them, or two thirds along.
+        places = np.arange(hips + 1, max(min(stop, len(path) - 1), hips + 2))
+        spot = fore.base if fore else (figure.heads[path[hips]] + figure.heads[path[-1]] * 2) / 3
+        chest = int(places[np.linalg.norm(figure.heads[path][places] - spot, axis=1).argmin()])
+    chest = max(hips, min(chest, stop - 1))
+    bones = {"hips": path[hips], "chest": path[chest]}
+    if beyond := path[chest + 1 :]:
+        bones["head"] = find_head(figure, tree, beyond)
+    return bones
+
+
+def _limb_roles(
+    figure: Figure, tree: Tree, symmetry: Symmetry, kinds: dict[str, Branch], forward: Floats
+) -> dict[str, int]:
+    bones = {}
+    sides = "LR" if np.cross(symmetry.across, UP) @ forward > 0 else "RL"
+    for kind, branch in kinds.items():
+        leads = forward if kind.endswith("leg") else None
+        joints = limb_joints(figure, tree, symmetry, branch, leads)
+        for place, joint in enumerate(joints, 1):
+            bones[limb_roles(kind, sides[0])[place]] = joint
+            if joint in symmetry.twins:
+                bones[limb_roles(kind, sides[1])[place]] = symmetry.twins[joint]
+    return bones
+
+
+def _corrected(rig: Rig, bones: dict[str, int], corrections: Mapping[str, str]) -> dict[str, int]:
+    joints = [r for k in LIMB_KINDS for side in "LR" for r in limb_roles(k, side)[1:]]
+    known = ["hips", "chest", "head", "tail", *joints]
+    for role in corrections:
+        if role not in known:
+            raise unknown_name("role", role, known)
+    if corrections.get("hips") == "":
+        raise InputError("The hips cannot go without a bone.", "Name one, or drop the correction.")
+    chosen = {role: rig.skeleton.index(bone) for role, bone in corrections.items() if bone}
+    found = {
+        role: bone
+        for role, bone in bones.items()
+        if role not in corrections and (role == "hips" or bone not in chosen.values())
+    }
+    return found | chosen
+
+
+def _rehung(tree: Tree, bones: dict[str, int]) -> Tree:
+    """The tree in which each role's bone hangs below that of the role before it."""
+    parents, members = tree.parents.copy(), tree.members.copy()
+    members[list(bones.values())] = True
+    chains = [["hips", "chest", "head"], ["hips", "tail"]]
+    chains += [["hips", *limb_roles(k, side)[1:]] for k in LIMB_KINDS for side in "LR"]
+    for chain in chains:
+        found = [bones[role] for role in chain if role in bones]
+        for above, bone in zip(found, found[1:], strict=False):
+            subtrees = subtrees_of(parents)
+            if not subtrees[above, bone]:
+                if subtrees[bone, above]:
+                    parents[above] = parents[bone]
+                parents[bone] = above
+    for role in ("upper_leg.L", "upper_leg.R"):
+        if (
+            role in bones
+            and subtrees_of(parents)[parents[bones[role]], bones.get("chest", bones[role])]
+        ):
+            parents[bones[role]] = bones["hips"]
+    top = int(np.flatnonzero(parents == tree.root)[0]) if tree.root < 0 else tree.top
+    return replace(tree, parents=parents, members=members, top=top)
+
+
+def _assemble(
+    names: tuple[str, ...], figure: Figure, tree: Tree, bones: dict[str, int], tail: list[int]
+) -> Roles:
+    def name(role: str) -> str:
+        return names[bones[role]] if role in bones else ""
+
+    def between(above: int, below: int) -> list[int]:
+        path = tree.path(below)
+        return path[path.index(above) + 1 :] if above in path else []
+
+    hips = bones["hips"]
+    chest = bones.get("chest", hips)
+    spine = between(hips, chest)
+    neck = between(chest, bones["head"])[:-1] if "head" in bones else []
+    if "tail" not in bones:
+        tail = []
+    elif tail[:1] != [bones["tail"]]:
+        paths = (
+            between(bones["tail"], end) for end in np.flatnonzero(tree.subtrees[bones["tail"]])
+        )
+        tail = [bones["tail"], *max(paths, key=len)]
+    limbs = []
+    for kind in LIMB_KINDS:
+        for side in SIDES:
+            _, upper, lower, end = limb_roles(kind, side)
+            if upper in bones:
+                above = tree.parents[bones[upper]]
+                sided = (tree.subtrees[above, list(bones.values())].sum() <= 3) and above != hips
+                girdle = names[above] if sided and above not in (*spine, *neck) else ""
+                points = figure.points[tree.subtrees[bones[upper], figure.owners]]
+                low = len(points) > 0 and bool(figure.elevation(points).min() < 0.12)
+                stands = kind.endswith("leg") or (low and kind != "arm")
+                limbs.append(Limb(kind, side, girdle, name(upper), name(lower), name(end), stands))
+    kinds = [limb.kind for limb in limbs]
+    upright = unit(figure.centres[bones.get("head", chest)] - figure.heads[hips])[1] > 0.6
+    light_tail = not tail or tree.subtrees[tail[0]] @ figure.shares < HEAVY_TAIL
+    paired = kinds.count("arm") == kinds.count("leg") == 2 and "front_leg" not in kinds
+    top = int(np.flatnonzero(tree.parents < 0)[0])
+    return Roles(
+        hips=names[hips],
+        root=names[top] if top != hips else "",
+        spine=tuple(names[bone] for bone in spine),
+        neck=tuple(names[bone] for bone in neck),
+        head=name("head"),
+        tail=tuple(names[bone] for bone in tail),
+        limbs=tuple(limbs),
+        humanoid=bool(paired and upright and light_tail),
+    )

@@ -1,0 +1,168 @@
+"""Finds the three joints of a limb among the bones along it."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from ..transforms import Floats, unit
+from .figure import Figure
+from .symmetry import Symmetry
+from .tree import Tree
+
+_UPPER, _LOWER, _END = ("upper_arm", "upper_leg"), ("lower_arm", "lower_leg"), ("hand", "foot")
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """A pair of chains that leave the trunk. The chain is that of the first side."""
+
+    tops: tuple[int, int]
+    chain: list[int]
+    share: float  # of the body's surface, both sides
+    length: float
+    base: Floats  # midway between the two sides' first joints
+    reach: Floats  # from there to midway between their tips
+    low: float  # the elevation of its lowest skin
+    parts: frozenset[str]  # what its names say
+
+    @property
+    def named_leg(self) -> bool:
+        return bool(self.parts & {"upper_leg", "lower_leg"})
+
+    @property
+    def named_arm(self) -> bool:
+        return bool(self.parts & {"upper_arm", "lower_arm"})
+
+
+def find_branches(figure: Figure, tree: Tree, symmetry: Symmetry) -> list[Branch]:
+    """The pairs that are long enough to be limbs."""
+    branches = []
+    for tops in symmetry.branches:
+        chains = [_longest_chain(figure, tree, top) for top in tops]
+        chain, inside = chains[0], tree.subtrees[list(tops)].any(0)
+        line = np.vstack([figure.heads[chain], figure.tips[chain[-1]]])
+        length = float(np.linalg.norm(np.diff(line, axis=0), axis=1).sum())
+        points = figure.points[inside[figure.owners]]
+        parts = frozenset(figure.names[bone].part for bone in chain)
+        if len(points) and length > 0.07 and figure.names[tops[0]].part not in ("dress", "face"):
+            base = figure.heads[list(tops)].mean(0)
+            reach = figure.tips[[chain[-1] for chain in chains]].mean(0) - base
+            low = float(figure.elevation(points).min())
+            branches.append(
+                Branch(tops, chain, float(figure.shares @ inside), length, base, reach, low, parts)
+            )
+    return branches
+
+
+def _longest_chain(figure: Figure, tree: Tree, top: int) -> list[int]:
+    def length(path: list[int]) -> float:
+        line = np.vstack([figure.heads[path], figure.tips[path[-1]]])
+        aside = sum(figure.names[bone].part in ("dress", "socket") for bone in path)
+        return float(np.linalg.norm(line[-1] - line[0])) + 0.02 * min(len(path), 4) - aside
+
+    paths = (tree.path(bone) for bone in np.flatnonzero(tree.subtrees[top]))
+    return max((path[path.index(top) :] for path in paths), key=length)
+
+
+def limb_joints(
+    figure: Figure, tree: Tree, symmetry: Symmetry, branch: Branch, forward: Floats | None
+) -> list[int]:
+    """Upper, lower and end, as far as there are any. `forward` is given for a leg."""
+    joints = _without_twists(figure, branch.chain)
+    parts = [figure.names[bone].part for bone in joints]
+    if len(joints) > 1 and parts[0] in ("shoulder", "hips"):
+        if len(joints) > 3 or parts[1] in _UPPER:
+            joints = joints[1:]
+    if len(joints) <= 3:
+        return joints
+    if forward is None:
+        upper, lower, end = _arm_joints(figure, tree, symmetry, joints)
+    else:
+        upper, lower, end = _leg_joints(figure, symmetry, joints, forward)
+    return [upper, lower, _past_wrist(figure, tree, lower, end)]
+
+
+def _without_twists(figure: Figure, chain: list[int]) -> list[int]:
+    """Drops bones that only divide a straight length, and those that start where another does."""
+    joints = chain[:1]
+    for place, bone in enumerate(chain[1:], 1):
+        here, before = figure.heads[bone], figure.heads[joints[-1]]
+        name, previous = figure.names[bone], figure.names[joints[-1]]
+        if np.linalg.norm(here - before) < 2e-3:
+            joints[-1] = max(joints[-1], bone, key=lambda b: figure.shares[b])
+        elif name.part == "twist" or (name.part == previous.part in (*_UPPER, *_LOWER)):
+            continue
+        elif (
+            name.part
+            or place + 1 == len(chain)
+            or len(chain) < 6
+            or not _halves_a_bone(figure, before, here, chain[place + 1 :])
+        ):
+            joints.append(bone)
+    return joints if len(joints) >= min(3, len(chain)) else chain
+
+
+def _halves_a_bone(figure: Figure, before: Floats, here: Floats, rest: list[int]) -> bool:
+    """Tools put a twist bone exactly midway, which no artist does with an elbow."""
+    after = figure.heads[rest[0]]
+    return bool(np.linalg.norm(here - (before + after) / 2) < 1e-3 * np.linalg.norm(after - before))
+
+
+def _arm_joints(figure: Figure, tree: Tree, symmetry: Symmetry, joints: list[int]) -> list[int]:
+    def score(places: tuple[int, ...]) -> float:
+        bones = [joints[place] for place in places]
+        heads = figure.heads[bones]
+        upper, lower = np.linalg.norm(np.diff(heads, axis=0), axis=1) + 1e-6
+        out = np.abs(symmetry.offset(heads))
+        said = [figure.names[bone].part for bone in bones]
+        return float(
+            np.log(min(upper, lower))
+            - 0.75 * (places[2] - places[0] - 2)  # joints passed over
+            + 0.5 * (len(tree.children(bones[2])) > 1)  # fingers
+            + 1.0 * min(out[0] / (0.4 * out[1] + 1e-6), 1)  # a clavicle starts near the midline
+            + 2.0
+            * sum(part in role for part, role in zip(said, (_UPPER, _LOWER, _END), strict=True))
+        )
+
+    return [joints[place] for place in max(combinations(range(len(joints)), 3), key=score)]
+
+
+def _leg_joints(
+    figure: Figure, symmetry: Symmetry, joints: list[int], forward: Floats
+) -> list[int]:
+    first, second = figure.heads[joints[:2]]
+    if figure.names[joints[0]].part not in _UPPER:
+        leaves_midline = abs(symmetry.offset(first)) < 0.65 * abs(symmetry.offset(second))
+        lengths = np.linalg.norm(np.diff(figure.heads[joints[:4]], axis=0), axis=1)
+        stubby = lengths[0] < 0.8 * lengths[1:].min() and len(joints) <= 5
+        if stubby or (leaves_midline and (len(joints) > 5 or unit(second - first)[1] > -0.6)):
+            joints = joints[1:]
+    heights = figure.heads[joints, 1] - min(
+        figure.tips[joints, 1].min(), figure.heads[joints, 1].min()
+    )
+    low = [place for place in range(2, len(joints)) if heights[place] < 0.33 * heights[0]]
+    end = low[0] if low else 2
+    said = [figure.names[bone].part for bone in joints]
+    if said[1:3] == ["lower_leg", "foot"] and heights[2] < 0.4 * heights[0]:
+        end = 2
+
+    def knee(bone: int) -> float:
+        """An animal's leg zigzags; its knee is the joint that leads."""
+        start, stop, here = figure.heads[[joints[0], joints[end], bone]]
+        along = unit(stop - start)
+        aside = here - start - (here - start) @ along * along
+        middle = np.linalg.norm((start + stop) / 2 - here)
+        return float(aside @ forward - 0.25 * middle)
+
+    return [joints[0], max(joints[1:end], key=knee), joints[end]]
+
+
+def _past_wrist(figure: Figure, tree: Tree, lower: int, end: int) -> int:
+    """A short wrist bone with next to no skin yields to the hand after it."""
+    children = tree.children(end)
+    if len(children) != 1 or figure.names[children[0]].part in ("toe", "finger"):
+        return end
+    forearm, wrist = np.linalg.norm(np.diff(figure.heads[[lower, end, *children]], axis=0), axis=1)
+    slight = figure.shares[end] < 0.25 * figure.shares[children[0]] and wrist < 0.4 * forearm
+    return children[0] if slight else end

@@ -1,0 +1,88 @@
+"""From a rig as its file has it to a character that every step can rely on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..character import Character
+from ..findings import Finding, InputError
+from ..recipe import Recipe
+from ..skeleton import Skeleton, parents_first
+from ..transforms import Floats, affine, apply, invert, rigid
+from .detect import find_anatomy
+from .parts import classify_parts, weigh_loose_vertices
+from .rig import Rig
+from .standing import placement, reference_pose
+
+# Heights in metres beyond which a file is more likely in other units than a giant or a mite.
+_HUMANOID_HEIGHTS, _CREATURE_HEIGHTS = (0.25, 12.0), (0.05, 40.0)
+
+
+def prepare_character(rig: Rig, recipe: Recipe) -> tuple[Character, list[Finding]]:
+    if not (rig.skin.weights.any() and rig.skin.areas.any()):
+        raise InputError(
+            f'No surface is weighted to the bones of "{rig.name}".',
+            "Paint weights, or parent the mesh to the armature with automatic weights.",
+        )
+    skin, findings = weigh_loose_vertices(rig.skin)
+    rig = replace(rig, skin=classify_parts(rig.skeleton, skin, recipe.meshes))
+    anatomy = find_anatomy(rig, recipe.roles)
+    reference, rebind, notes = reference_pose(rig, anatomy)
+    to_model = placement(rig, anatomy, reference, recipe.height)
+    bind, skin = rig.skeleton.bind, rig.skin
+    unscale = np.eye(4)
+    if rebind:
+        skinning = reference @ rig.skeleton.inverse_bind
+        parts = tuple(
+            replace(p, frame=skinning[rig.skeleton.index(p.carrier)] @ p.frame) if p.carrier else p
+            for p in skin.parts
+        )
+        skin = replace(skin.rebound(skinning), parts=parts)
+        bind = rigid(reference)
+        unscale, reference = invert(reference) @ bind, bind
+
+    order = parents_first(anatomy.parents)
+    places = np.argsort(order)
+    shrink = affine(np.eye(3) / np.cbrt(np.linalg.det(to_model)))
+
+    def placed(poses: Floats) -> Floats:
+        return (to_model @ poses @ shrink)[..., order, :, :]
+
+    parents = anatomy.parents[order]
+    names = tuple(rig.skeleton.names[bone] for bone in order)
+    character = Character(
+        name=rig.name,
+        skeleton=Skeleton(names, np.where(parents < 0, -1, places[parents]), placed(bind)),
+        skin=replace(
+            skin,
+            points=apply(to_model, skin.points),
+            bones=places[skin.bones],
+            parts=tuple(replace(part, frame=rigid(to_model @ part.frame)) for part in skin.parts),
+            frames=to_model[:3, :3] @ skin.frames,
+        ),
+        clips=tuple(
+            replace(clip, poses=placed(clip.poses @ unscale if rebind else clip.poses))
+            for clip in rig.clips
+        ),
+        reference=placed(reference),
+        roles=anatomy.roles,
+        controls=anatomy.controls,
+        placement=to_model @ rig.placement,
+    )
+    return character, findings + notes + ([] if recipe.height else _check_units(character))
+
+
+def _check_units(character: Character) -> list[Finding]:
+    low, high = _HUMANOID_HEIGHTS if character.roles.humanoid else _CREATURE_HEIGHTS
+    if low <= character.height <= high:
+        return []
+    return [
+        Finding(
+            "not-in-metres",
+            "warning",
+            f"The character is {character.height:.4g} m tall, so the file may be in other units.",
+            "Give its height in metres with --height, or `height` in the recipe.",
+            measured=character.height,
+            limit=low if character.height < low else high,
+        )
+    ]

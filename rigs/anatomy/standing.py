@@ -1,0 +1,109 @@
+"""Finds the pose in which a character stands, and what takes it into the model's space."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from ..findings import Finding
+from ..skin import Skin
+from ..transforms import UP, Floats, affine, apply, rigid, rotation, rotation_between, unit
+from .detect import Anatomy
+from .parts import nearest_points
+from .rig import Rig
+
+_MOST_LEAN = np.cos(np.radians(15))
+_NEARLY_SQUARE = np.radians(25)
+
+
+def reference_pose(rig: Rig, anatomy: Anatomy) -> tuple[Floats, bool, list[Finding]]:
+    """A standing pose, and whether it must replace the bind pose."""
+    bind, size = rig.skeleton.bind, np.ptp(rig.skin.points[rig.skin.body], axis=0).max()
+    standing = [found for found in _other_poses(rig) if _stands(rig, anatomy, found[1])]
+    if not standing:
+        return bind, False, []
+    source, pose = standing[_first_at_ease(rig, np.array([pose for _, pose in standing]))]
+    points = rig.skin.deform(pose @ rig.skeleton.inverse_bind)
+    scale = np.cbrt(np.abs(np.linalg.det(pose[rig.skeleton.index(anatomy.roles.hips)])))
+    apart = (_gaps(rig.skin, rig.skin.points) - _gaps(rig.skin, points)).max() > 0.05 * size
+    if apart or abs(scale - 1) > 0.2:
+        fault = "has its parts apart" if apart else "is at another scale than the clips"
+        message = f"The bind pose {fault}, so {source} replaces it."
+        fix = "Bind the meshes in the pose that the character stands in."
+        return pose, True, [Finding("bind-pose-replaced", "warning", message, fix)]
+    if not _stands(rig, anatomy, bind):
+        message = f"The rest pose does not stand, so {source} is the reference pose."
+        fix = "Nothing is needed, unless the colliders look wrong in that pose."
+        return rigid(pose), False, [Finding("reference-pose", "info", message, fix)]
+    rest_floor, floor = rig.skin.points[rig.skin.body, 1].min(), points[rig.skin.body, 1].min()
+    if abs(floor - rig.origin[1]) < 0.03 * size and abs(rest_floor - floor) > 0.08 * size:
+        return affine(np.eye(3), UP * (floor - rest_floor)) @ bind, False, []
+    return bind, False, []
+
+
+def _other_poses(rig: Rig) -> Iterator[tuple[str, Floats]]:
+    differs = not np.allclose(rig.default_pose, rig.skeleton.bind, atol=1e-3)
+    default = [("the file's default pose", rig.default_pose)] if differs else []
+    clips = sorted(rig.clips, key=lambda c: ("idle" not in c.name.lower(), len(c.name), c.name))
+    return chain(default, ((f'the first frame of "{c.name}"', c.poses[0]) for c in clips))
+
+
+def _first_at_ease(rig: Rig, poses: Floats) -> int:
+    """The first of these upright poses that neither crouches nor jumps."""
+    rows = np.flatnonzero(rig.skin.body)
+    levels = rig.skin.deform(poses @ rig.skeleton.inverse_bind, rows[:: len(rows) // 2000 + 1])
+    lows, heights = levels[..., 1].min(1), np.ptp(levels[..., 1], axis=1)
+    floor = np.sort(lows)[len(lows) // 4]
+    grounded = np.abs(lows - floor) < 0.03 * heights
+    return int((grounded & (heights >= 0.95 * np.median(heights[grounded]))).argmax())
+
+
+def _stands(rig: Rig, anatomy: Anatomy, pose: Floats) -> bool:
+    roles, index = anatomy.roles, rig.skeleton.index
+    feet = [index(limb.bones[-1]) for limb in roles.limbs if limb.kind == "leg"]
+    if roles.humanoid:
+        rise = pose[index(roles.head or roles.chest), :3, 3] - pose[feet, :3, 3].mean(0)
+        return bool(unit(rise)[1] > _MOST_LEAN)
+    return bool(_carried(rig, anatomy, pose, anatomy.up)[1] > _MOST_LEAN)
+
+
+def _carried(rig: Rig, anatomy: Anatomy, pose: Floats, direction: Floats) -> Floats:
+    """Where the hips, in this pose, take a direction of the bind pose."""
+    hips = rig.skeleton.index(anatomy.roles.hips)
+    return unit(pose[hips, :3, :3] @ rig.skeleton.bind[hips, :3, :3].T @ direction)
+
+
+def _gaps(skin: Skin, points: Floats) -> Floats:
+    """How far each of the body's meshes is from the others."""
+    parts = [points[p.rows] for p in skin.parts if p.kind == "body" and p.stop > p.start]
+    if len(parts) < 2:
+        return np.zeros(1)
+    most = max(30, 3000 // len(parts))
+    parts = [part[:: -(-len(part) // most)] for part in parts]
+    gaps = []
+    for place, part in enumerate(parts):
+        others = np.vstack(parts[:place] + parts[place + 1 :])
+        gaps.append(np.linalg.norm(others[nearest_points(part, others)] - part, axis=1).min())
+    return np.array(gaps)
+
+
+def placement(rig: Rig, anatomy: Anatomy, reference: Floats, height: float) -> Floats:
+    """(4, 4): stands the reference pose on the floor at the origin, facing +Z.
+
+    A `height` of 0 keeps the size.
+    """
+    at_rest = np.allclose(reference[:, :3, :3], rig.skeleton.bind[:, :3, :3])
+    turn = rotation_between(anatomy.up, UP) if at_rest else np.eye(3)
+    x, _, z = turn @ _carried(rig, anatomy, reference, anatomy.forward)
+    heading = np.arctan2(x, z)
+    square = np.round(heading / (np.pi / 2)) * np.pi / 2
+    # A stance is often a little turned, and that is no reason to turn every clip.
+    if not at_rest or abs(heading - square) < _NEARLY_SQUARE:
+        heading = square
+    turn = np.round(rotation(-UP * heading) @ turn, 12)
+    points = rig.skin.deform(reference @ rig.skeleton.inverse_bind, rig.skin.body) @ turn.T
+    low, high, origin = points.min(0), points.max(0), turn @ rig.origin
+    if np.any(np.clip(origin, low, high)[::2] != origin[::2]):
+        origin = apply(affine(turn), reference[rig.skeleton.index(anatomy.roles.hips), :3, 3])
+    scale = height / (high[1] - low[1]) if height else 1.0
+    return affine(scale * turn, -scale * np.array([origin[0], low[1], origin[2]]))

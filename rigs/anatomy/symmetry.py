@@ -1,0 +1,109 @@
+"""Pairs the left and right bones, by name or by shape."""
+
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+
+from ..transforms import LEFT, Floats, unit
+from .figure import Figure
+from .tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Symmetry:
+    across: Floats  # (3,), the mirror plane's normal; it may point to either side
+    centre: Floats  # (3,), a point in that plane
+    twins: dict[int, int]  # both ways
+    branches: list[tuple[int, int]]  # the pairs that leave the trunk, the `across` side first
+
+    def offset(self, points: Floats) -> Floats:
+        return (points - self.centre) @ self.across
+
+
+def find_symmetry(figure: Figure, tree: Tree) -> Symmetry:
+    areas = np.maximum(tree.subtrees @ figure.shares, 1e-9)
+    masses = tree.subtrees @ (figure.shares[:, None] * figure.centres) / areas[:, None]
+    across, centre = _mirror_plane(figure, tree, areas, masses)
+    symmetry = Symmetry(across, centre, {}, [])
+
+    def mismatch(points: Floats, a: int, b: int) -> float:
+        mirrored = points[a] - 2 * symmetry.offset(points[a]) * across
+        return float(np.linalg.norm(mirrored - points[b]))
+
+    def cost(pair: tuple[int, int]) -> float:
+        a, b = pair
+        if _named_twins(figure, a, b):
+            return -1.0
+        unlike = 1 - _likeness(areas, a, b)
+        return mismatch(figure.heads, a, b) + 0.3 * mismatch(masses, a, b) + 0.1 * unlike
+
+    def leave_trunk_together(a: int, b: int) -> bool:
+        sides = symmetry.offset(masses[[a, b]])
+        apart = float(np.linalg.norm(figure.heads[a] - figure.heads[b]))
+        return bool(sides[0] > 0.005 and sides[1] < -0.005) and (
+            _named_twins(figure, a, b)
+            or (mismatch(figure.heads, a, b) < 0.5 * apart + 0.02 and _likeness(areas, a, b) > 0.3)
+        )
+
+    def pair_up(offers: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        taken = []
+        for a, b in sorted(offers, key=cost):
+            if a not in symmetry.twins and b not in symmetry.twins:
+                symmetry.twins.update({a: b, b: a})
+                taken.append((a, b))
+        return taken
+
+    trunk = [tree.top]
+    for bone in trunk:
+        children = tree.children(bone)
+        offers = [(a, b) for a, b in product(children, repeat=2) if leave_trunk_together(a, b)]
+        symmetry.branches.extend(pair_up(offers))
+        trunk.extend(child for child in children if child not in symmetry.twins)
+    sided = list(symmetry.branches)
+    for a, b in sided:
+        offers = list(product(tree.children(a), tree.children(b)))
+        sided.extend(pair_up([o for o in offers if cost(o) < 0 or _likeness(areas, *o) > 0.2]))
+    named = {(name.key, name.side): bone for bone, name in enumerate(figure.names)}
+    lefts = [(bone, key) for (key, side), bone in named.items() if side == "L"]
+    pair_up([(bone, named[key, "R"]) for bone, key in lefts if (key, "R") in named])
+    return symmetry
+
+
+def _named_twins(figure: Figure, a: int, b: int) -> bool:
+    one, other = figure.names[a], figure.names[b]
+    return one.key == other.key and {one.side, other.side} == {"L", "R"}
+
+
+def _likeness(areas: Floats, a: int, b: int) -> float:
+    return float(min(areas[a], areas[b]) / max(areas[a], areas[b]))
+
+
+def _mirror_plane(
+    figure: Figure, tree: Tree, areas: Floats, masses: Floats
+) -> tuple[Floats, Floats]:
+    """Like siblings vote for the line between them."""
+    counts, votes = tree.subtrees.sum(1), []
+    for parent in np.flatnonzero(tree.members):
+        for a, b in combinations(tree.children(parent), 2):
+            apart = np.linalg.norm(figure.heads[a] - figure.heads[b]) > 0.01
+            ends = (figure.heads if apart else masses)[[a, b]]
+            line = ends[0] - ends[1]
+            uneven = np.ptp(np.linalg.norm(ends - figure.heads[parent], axis=1))
+            weight = _likeness(areas, a, b) ** 4 * (areas[a] + areas[b])
+            weight *= np.exp(-uneven / (0.15 * np.linalg.norm(line) + 1e-9))
+            weight *= (1 if counts[a] == counts[b] else 0.3) * (1 + 9 * _named_twins(figure, a, b))
+            votes.append((weight, unit(line), ends.mean(0)))
+    if not votes or max(vote[0] for vote in votes) < 1e-3:
+        return _narrow_side(figure), figure.shares @ figure.centres
+    weights, lines, middles = map(np.array, zip(*votes, strict=True))
+    cosines = lines @ lines.T
+    agreement = cosines[(np.abs(cosines) ** 16 @ weights).argmax()]
+    weights = weights * (np.abs(agreement) > 0.9)
+    return unit((weights * np.sign(agreement)) @ lines), weights @ middles / weights.sum()
+
+
+def _narrow_side(figure: Figure) -> Floats:
+    """With no limbs to go by, a long body is narrow across."""
+    width, _, depth = np.ptp(figure.points, axis=0)
+    return np.array([0.0, 0.0, 1.0]) if width > 2 * depth else LEFT

@@ -1,0 +1,146 @@
+"""Makes one anatomical tree of a rig whose feet hang from the root, or its skin from controls."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..skeleton import subtrees_of
+from ..transforms import Floats, Ints, Mask, distance_to_segment
+from .figure import Figure
+from .rig import Rig
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Over all the rig's bones, in the rig's order."""
+
+    parents: Ints
+    members: Mask  # the bones of the body, all of which hang from `top`
+    controls: Mask
+    top: int
+    root: int  # above `top`, or -1
+
+    @cached_property
+    def subtrees(self) -> Mask:
+        return subtrees_of(self.parents) & self.members
+
+    def children(self, bone: int) -> list[int]:
+        return np.flatnonzero((self.parents == bone) & self.members).tolist()
+
+    def path(self, bone: int) -> list[int]:
+        """From `top` down to `bone`."""
+        path = [bone]
+        while path[-1] != self.top and self.parents[path[-1]] >= 0:
+            path.append(int(self.parents[path[-1]]))
+        return path[::-1]
+
+
+def anatomical_tree(rig: Rig, figure: Figure) -> Tree:
+    source, weighted = rig.skeleton, figure.weighted
+    twins = _deforming_twins(rig, figure)
+    named_control = np.array([name.control for name in figure.names])
+    controls = ~weighted & (~rig.deforms | named_control | (twins >= 0))
+    bears_skin = (source.subtrees & weighted).any(1)
+    branches = np.bincount(source.parents[bears_skin] + 1, minlength=len(source) + 1)[1:]
+    rootlike = _rootlike(rig, figure, branches)
+    members = bears_skin & ~controls & ~rootlike
+
+    parents = np.full(len(source), -1)
+    for bone in np.flatnonzero(members):
+        above = source.parents[bone]
+        while above >= 0 and parents[bone] < 0:
+            candidate = above if members[above] else twins[above]
+            if candidate >= 0 and members[candidate] and not _is_below(parents, candidate, bone):
+                parents[bone] = candidate
+            above = source.parents[above]
+    _move_stray_ends(parents, members, figure)
+    top = _join_pieces(parents, members, figure)
+
+    above_top = source.subtrees[:, top] & rootlike
+    grounded = above_top & (~controls | (figure.elevation(figure.heads) < 0.12))
+    root = int(np.flatnonzero(grounded)[-1]) if grounded.any() else -1
+    for bone in np.flatnonzero(~members):
+        above = source.parents[bone]
+        if above >= 0 and twins[above] >= 0 and members[twins[above]]:
+            above = twins[above]
+        parents[bone] = above if above >= 0 and not above_top[bone] else max(root, -1)
+        if parents[bone] < 0:
+            parents[bone] = top
+    parents[top] = root
+    if root >= 0:
+        parents[root], controls[root] = -1, False
+    return Tree(parents, members, controls, top, root)
+
+
+def _is_below(parents: Ints, bone: int, ancestor: int) -> bool:
+    while bone >= 0 and bone != ancestor:
+        bone = parents[bone]
+    return bone == ancestor
+
+
+def _deforming_twins(rig: Rig, figure: Figure) -> Ints:
+    """For a bare bone that a skinned one lies on, as Rigify's DEF does on its ORG, that one."""
+    axes = rig.skeleton.bind[:, :3, 1]
+    same = np.linalg.norm(figure.heads[:, None] - figure.heads, axis=-1) < 1e-4
+    same &= (axes @ axes.T > 0.999) & ~figure.weighted[:, None] & figure.weighted
+    subtrees = rig.skeleton.subtrees
+    same &= ~(subtrees & rig.deforms[:, None]) & ~subtrees.T
+    return np.where(same.any(1), same.argmax(1), -1)
+
+
+def _rootlike(rig: Rig, figure: Figure, branches: Ints) -> Mask:
+    """Bones above the body that are no part of it."""
+    skeleton = rig.skeleton
+    named = np.array([name.part == "root" for name in figure.names]) & ~figure.weighted
+    grounded = figure.elevation(figure.heads) < 0.12
+    passing = ~figure.weighted & (branches == 1)
+    rootlike = (skeleton.subtrees @ figure.shares > 0.5) & (figure.shares < 0.02)
+    rootlike &= grounded | passing | named & (branches != 3)  # on three branches, "root" is hips
+    for bone, parent in enumerate(skeleton.parents):
+        rootlike[bone] &= parent < 0 or rootlike[parent] or not rig.deforms[parent]
+    return rootlike & (skeleton.subtrees @ (figure.weighted & ~rootlike))
+
+
+def _gaps(figure: Figure, bone: int) -> tuple[Floats, Floats]:
+    """How far this bone's head is from each bone's length, and from its far end."""
+    head, tips = figure.heads[bone], figure.tips
+    return distance_to_segment(head, figure.heads, tips), np.linalg.norm(tips - head, axis=1)
+
+
+def _move_stray_ends(parents: Ints, members: Mask, figure: Figure) -> None:
+    """A hand or foot that hangs from the trunk goes to the limb that ends at it."""
+    for bone in np.flatnonzero(members & figure.weighted & (parents >= 0)):
+        along, to_end = _gaps(figure, bone)
+        parent = parents[bone]
+        if along[parent] < 0.1 + figure.girths[parent]:
+            continue
+        subtrees = subtrees_of(parents)
+        ends = members & figure.weighted & ~subtrees[bone] & (subtrees.sum(1) == 1)
+        ends &= subtrees[parent] & (parents != parent) & (to_end < along[parent] / 3)
+        if ends.any():
+            parents[bone] = np.where(ends, to_end, np.inf).argmin()
+
+
+def _join_pieces(parents: Ints, members: Mask, figure: Figure) -> int:
+    """Hangs each loose piece where its top bone starts, and returns the one top that is left."""
+    tops = np.flatnonzero(members & (parents < 0)).tolist()
+    subtrees = subtrees_of(parents) & members
+    piece = np.array(tops)[subtrees[tops].argmax(0)]
+    gaps = {top: _gaps(figure, top) for top in tops}
+    while len(tops) > 1:
+        areas = np.bincount(piece, figure.shares * members, len(parents))[piece]
+        offers = []
+        for top in tops:
+            along, to_end = gaps[top]
+            # A piece hangs from a larger one, unless it plainly continues the other's bone.
+            continues = to_end < 0.5 * np.linalg.norm(figure.heads - figure.heads[top], axis=1)
+            larger = areas >= areas[top]
+            cost = along + np.where(continues, 0.2 * to_end, 0.05 + 0.2 * to_end + ~larger)
+            cost = np.where(members & (piece != top), cost + 0.02 * ~figure.weighted, np.inf)
+            offers.append((cost.min() + (figure.names[top].part == "hips"), top, cost.argmin()))
+        _, top, parent = min(offers)
+        parents[top] = parent
+        piece[piece == top] = piece[parent]
+        tops.remove(top)
+    return int(tops[0])

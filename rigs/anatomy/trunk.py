@@ -1,0 +1,82 @@
+"""Finds the head and the tail among the bones on the midline."""
+
+import numpy as np
+
+from ..transforms import Floats, Mask, unit
+from .figure import Figure
+from .limbs import Branch
+from .symmetry import Symmetry
+from .tree import Tree
+
+
+def midline(tree: Tree, symmetry: Symmetry) -> Mask:
+    sided = [top for pair in symmetry.branches for top in pair]
+    return tree.members & ~tree.subtrees[sided].any(0)
+
+
+def head_path(figure: Figure, tree: Tree, central: Mask, branches: list[Branch]) -> list[int]:
+    """From the top of the tree to the far end of the head."""
+    bearers = [tree.parents[branch.tops[0]] for branch in branches]
+
+    def score(path: list[int]) -> float:
+        said = {figure.names[bone].part for bone in path}
+        return float(
+            5 * (("head" in said) - ("tail" in said))
+            + 2 * ("neck" in said)
+            + 2 * figure.elevation(figure.centres[path]).max()
+            + min(sum(bearer in path for bearer in bearers), 3)
+            + 2 * figure.shares[path].sum()
+            + 3 * figure.girths[path[-2:]].max()  # a tail tapers
+        )
+
+    leaves = np.flatnonzero(central & ((tree.subtrees & central).sum(1) == 1))
+    return max(map(tree.path, leaves), key=score)
+
+
+def find_head(figure: Figure, tree: Tree, beyond: list[int]) -> int:
+    """The head among the bones `beyond` the chest: neck, head, and maybe a snout or a hat."""
+    said = [figure.names[bone].part for bone in beyond]
+    if "head" in said:
+        return beyond[said.index("head")]
+    plain = [place for place, part in enumerate(said) if part in ("dress", "face", "socket")]
+    beyond = beyond[: max(plain[0], 1)] if plain else beyond
+    areas = tree.subtrees @ figure.shares
+    for bone in beyond:  # ears, eyes and a jaw all start from the head
+        if sum(areas[child] > 1e-4 for child in tree.children(bone)) > 1 and figure.weighted[bone]:
+            return bone
+    line = np.vstack([figure.heads[beyond], figure.tips[beyond[-1]]])
+    lengths = np.linalg.norm(np.diff(line, axis=0), axis=1)
+    far = np.cumsum(lengths) > 0.5 * lengths.sum()
+    place = int(np.where(far, figure.shares[beyond], -1).argmax())
+    while place > 1:  # a tip bone that never moves may hold most of the skull
+        bone, parent = beyond[place], beyond[place - 1]
+        if figure.moves_against(parent, beyond[place - 2]):
+            if figure.moves_against(bone, parent):
+                break
+        elif (
+            lengths[place - 1] > figure.girths[bone]
+            or figure.shares[parent] < 0.2 * figure.shares[bone]
+        ):
+            break
+        place -= 1
+    return beyond[place]
+
+
+def find_tail(
+    figure: Figure, tree: Tree, central: Mask, spine: list[int], forward: Floats
+) -> list[int]:
+    """The chain that leaves the lower `spine` (hips first) backward."""
+    best: list[int] = []
+    longest = 0.0
+    for leaf in np.flatnonzero(central & ((tree.subtrees & central).sum(1) == 1)):
+        path = tree.path(leaf)
+        chain = [bone for bone in path if bone not in spine and bone not in tree.path(spine[0])]
+        if not chain or tree.parents[chain[0]] not in spine[: max(1, (len(spine) + 1) // 2)]:
+            continue
+        said = {figure.names[bone].part for bone in chain}
+        reach = figure.tips[leaf] - figure.heads[chain[0]]
+        length = float(np.linalg.norm(reach))
+        backward = unit(reach) @ forward < -0.3 and length > 0.12 and len(chain) > 1
+        if ("tail" in said or (backward and "dress" not in said)) and length > longest:
+            best, longest = chain, length
+    return best
