@@ -205,7 +205,7 @@ def falls(report: Data, playlist: Playlist) -> Html:
         motion = playlist.falls.get(number)
         return [
             tag("button.link", f"Fall {number}", data_show=motion) if motion else f"Fall {number}",
-            LANDINGS[fall["landing"]],
+            join(LANDINGS[fall["landing"]], tag("small", " held there") if fall["held"] else None),
             fall["clip"],
             f"{fall['seconds']:.1f} s" if fall["settled"] else tag("span.over", "never"),
             *(_measure(fall["measures"].get(limit.code)) for limit in BLEND_LIMITS),

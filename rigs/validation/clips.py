@@ -3,40 +3,46 @@
 import numpy as np
 
 from ..blend import Lying, Recovery, skyward
-from ..character import Character
 from ..clip import Clip
 from ..findings import Finding
-from ..recovery.floor import Outline
+from ..recovery.body import Body
+from ..recovery.posture import STANDING_CARRIAGE, carriage, stands, why_not_lying
 
-ON_A_SIDE = 0.15  # `skyward` this near to 0 is neither way up
-UPRIGHT_DEGREES = 40
-STANDING_HIPS = 0.8  # of their height in the reference pose
+WRONG_WAY = 115.0  # degrees from flat the right way up; a start on a side, at 90, serves either
 FLOOR_GAP = 0.03  # of the size
 
 
-def check_get_up(
-    character: Character, recovery: Recovery, lying: Lying, outline: Outline, size: float
-) -> list[Finding]:
-    clip = character.clip(recovery.clip_name(lying))
-    start = _starts_standing(character, outline, clip) or _starts_wrong_way(
-        character, recovery, lying, clip
-    )
-    return start + _off_floor(character, outline, clip, size)
+def check_get_up(body: Body, recovery: Recovery, lying: Lying, size: float) -> list[Finding]:
+    clip = body.character.clip(recovery.clip_name(lying))
+    start = _starts_standing(body, clip, lying) or _starts_wrong_way(body, recovery, clip, lying)
+    return start + _off_floor(body, clip, size) + _ends_down(body, clip)
 
 
-def _starts_standing(character: Character, outline: Outline, clip: Clip) -> list[Finding]:
-    return []
-
-
-def _starts_wrong_way(
-    character: Character, recovery: Recovery, lying: Lying, clip: Clip
-) -> list[Finding]:
-    up = float(skyward(character.skeleton, character.reference, recovery, clip.poses[0]))
-    wanted, found = ("face up", "face down") if lying == "face_up" else ("face down", "face up")
-    off = float(np.degrees(np.arccos(np.clip(up if lying == "face_up" else -up, -1, 1))))
-    allowed = float(np.degrees(np.arccos(-ON_A_SIDE)))
-    if off <= allowed:
+def _starts_standing(body: Body, clip: Clip, lying: Lying) -> list[Finding]:
+    posture = why_not_lying(body, clip.poses[0], lying)
+    if not posture or posture.startswith("face"):
         return []
+    return [
+        Finding(
+            "get-up-starts-standing",
+            "error",
+            f'"{clip.name}" starts {posture}, so the blend would lift the body off the floor.',
+            "Choose a get-up that starts lying on the floor, or let Pratfall generate one.",
+            bone=body.character.roles.hips,
+            clip=clip.name,
+            frame=0,
+            measured=float(carriage(body, clip.poses[0])),
+            limit=STANDING_CARRIAGE,
+        )
+    ]
+
+
+def _starts_wrong_way(body: Body, recovery: Recovery, clip: Clip, lying: Lying) -> list[Finding]:
+    up = skyward(body.skeleton, body.character.reference, recovery, clip.poses[0])
+    off = float(np.degrees(np.arccos(np.clip(up if lying == "face_up" else -up, -1, 1))))
+    if off <= WRONG_WAY:
+        return []
+    wanted, found = ("face up", "face down") if lying == "face_up" else ("face down", "face up")
     return [
         Finding(
             "get-up-wrong-way",
@@ -47,27 +53,50 @@ def _starts_wrong_way(
             clip=clip.name,
             frame=0,
             measured=off,
-            limit=allowed,
+            limit=WRONG_WAY,
         )
     ]
 
 
-def _off_floor(character: Character, outline: Outline, clip: Clip, size: float) -> list[Finding]:
-    heights = outline.points(clip.poses)[..., 1]
-    frame, point = np.unravel_index(heights.argmin(), heights.shape)
-    depth, allowed = -float(heights[frame, point]), FLOOR_GAP * size
-    if depth <= allowed:
+def _off_floor(body: Body, clip: Clip, size: float) -> list[Finding]:
+    lowest, allowed = body.outline.lowest(clip.poses), FLOOR_GAP * size
+
+    def finding(code: str, frame: int, fault: str) -> Finding:
+        point = body.outline.points(clip.poses[frame])[:, 1].argmin()
+        gap = abs(float(lowest[frame]))
+        return Finding(
+            code,
+            "error",
+            f'"{clip.name}" {fault.format(gap)} the floor.',
+            "Move the hips until the body rests on the floor, or bake the get-up again.",
+            bone=body.skeleton.names[body.outline.bones[point]],
+            clip=clip.name,
+            frame=frame,
+            measured=gap,
+            limit=allowed,
+        )
+
+    if lowest.min() < -allowed:
+        return [finding("get-up-under-floor", int(lowest.argmin()), "goes {:.3g} m under")]
+    # Later frames may jump, or end in an idle that hovers.
+    if lowest[0] > allowed:
+        return [finding("get-up-floats", 0, "starts {:.3g} m above")]
+    return []
+
+
+def _ends_down(body: Body, clip: Clip) -> list[Finding]:
+    if stands(body, clip.poses[-1]):
         return []
     return [
         Finding(
-            "get-up-under-floor",
-            "error",
-            f'"{clip.name}" puts the skin {depth:.3g} m under the floor.',
-            "Raise the hips in that frame, or bake the get-up again to set it on the floor.",
-            bone=character.skeleton.names[outline.bones[point]],
+            "get-up-ends-down",
+            "warning",
+            f'"{clip.name}" does not end standing, so the character may snap to its idle.',
+            "End the get-up in the idle's first pose, unless the character crouches by design.",
+            bone=body.character.roles.hips,
             clip=clip.name,
-            frame=int(frame),
-            measured=depth,
-            limit=allowed,
+            frame=len(clip.poses) - 1,
+            measured=float(carriage(body, clip.poses[-1])),
+            limit=STANDING_CARRIAGE,
         )
     ]

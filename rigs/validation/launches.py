@@ -1,13 +1,14 @@
 """Seeded launches, aimed so that a few falls show every way of landing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
 import numpy as np
 
-from ..blend import Recovery
+from ..blend import GET_UP_CLIPS, Recovery, choose_lying
 from ..character import Character
-from ..ragdoll.falling import Launch, gravity_for
+from ..ragdoll.falling import Fall, Launch, gravity_for
+from ..recipe import Recipe
 from ..transforms import (
     LEFT,
     UP,
@@ -22,6 +23,7 @@ from ..transforms import (
 
 Landing = Literal["face_up", "face_down", "side", "upright"]
 AIMS: tuple[Landing, ...] = ("face_up", "face_down", "side")
+MAX_RETRIES = 4
 
 
 def landing_of(character: Character, recovery: Recovery, pose: Floats) -> Landing:
@@ -56,9 +58,36 @@ def aim(
     return Launch(pose, velocity, 0.9 * turn / flight + UP * rng.normal(0, 0.4))
 
 
-def least_seen(landings: Sequence[Landing], aims: Sequence[Landing]) -> Landing:
-    """What to aim for next: the rarest landing so far, passing over one that is never hit."""
-    return min(AIMS, key=lambda landing: 2 * landings.count(landing) + aims.count(landing))
+def throw(
+    character: Character,
+    recovery: Recovery,
+    recipe: Recipe,
+    simulate: Callable[[Sequence[Launch]], list[Fall]],
+) -> list[Fall]:
+    """The recipe's falls, and a few more if one of the get-ups has not been called for."""
+    rng = np.random.default_rng(recipe.seed)
+
+    def run(aims: Iterable[Landing]) -> list[Fall]:
+        return simulate([aim(character, recovery, landing, rng) for landing in aims])
+
+    falls = run(AIMS[number % len(AIMS)] for number in range(recipe.falls))
+    for _ in range(MAX_RETRIES if recipe.falls >= len(AIMS) else 0):
+        rests = (fall.poses[-1] for fall in falls)
+        seen = {choose_lying(character.skeleton, character.reference, recovery, p) for p in rests}
+        if not (missing := [lying for lying in GET_UP_CLIPS if lying not in seen]):
+            break
+        falls += run(missing)
+    return falls
+
+
+def frame_on_side(character: Character, recovery: Recovery, fall: Fall) -> int | None:
+    """The last frame in which the body is down on the floor and squarely on a side, if any."""
+    chest, hips = character.skeleton.indices([recovery.chest, recovery.hips])
+    sideways = unit(fall.poses[:, chest, :3, :3] @ character.reference[chest, 0, :3])[:, 1]
+    heights = fall.poses[:, [hips, chest], 1, 3]
+    down = (heights < heights[-1] + 0.12 * character.height).all(1)
+    frames = np.flatnonzero(down & (np.abs(sideways) > 0.9))
+    return int(frames[-1]) if len(frames) else None
 
 
 def _front(recovery: Recovery) -> Floats:

@@ -8,10 +8,10 @@ from ..character import Character
 from ..findings import Finding, passed
 from ..ragdoll.falling import Fall
 from ..ragdoll.model import Ragdoll
-from ..recovery.floor import outline_of
+from ..recovery.body import Body
 from ..transforms import Floats
 from .clips import check_get_up
-from .launches import Landing, landing_of
+from .launches import Landing, frame_on_side, landing_of
 from .limits import BLEND_LIMITS
 from .measures import Gauge, Measure
 from .physics import blew_up, check_falls
@@ -28,6 +28,7 @@ class FallCheck:
     lying: Lying | None = None
     clip: str = ""
     measures: tuple[Measure, ...] = ()  # by BLEND_LIMITS
+    held: bool = False  # whether it is an earlier fall again, stopped as it rolled over its side
 
     @property
     def rest(self) -> Floats:
@@ -50,19 +51,17 @@ class Validation:
 def judge(
     character: Character, ragdoll: Ragdoll, recovery: Recovery, falls: Sequence[Fall]
 ) -> Validation:
-    gauge, outline = Gauge(character), outline_of(character)
+    gauge, body = Gauge(character), Body(character)
     checks = tuple(_check(gauge, ragdoll, recovery, fall) for fall in falls)
-    of_clips = {
-        lying: check_get_up(character, recovery, lying, outline, gauge.size)
-        for lying in GET_UP_CLIPS
-    }
+    checks += _held_on_side(gauge, ragdoll, recovery, checks)
+    of_clips = {lying: check_get_up(body, recovery, lying, gauge.size) for lying in GET_UP_CLIPS}
     # A blend into a faulty clip fails in many ways, and each would hide the one remedy.
     sound = {n: c for n, c in enumerate(checks) if c.lying and passed(of_clips[c.lying])}
     recommended = _shortest_blend(gauge, recovery, list(sound.values()))
     findings = [
         *dict.fromkeys(finding for found in of_clips.values() for finding in found),
         *check_falls(ragdoll, falls, gauge.size),
-        *_blend_findings(sound, len(falls), recommended),
+        *_blend_findings(sound, len(checks), recommended),
         *_unplayed(recovery, checks),
     ]
     return Validation(findings, checks, recommended)
@@ -75,6 +74,20 @@ def _check(gauge: Gauge, ragdoll: Ragdoll, recovery: Recovery, fall: Fall) -> Fa
     lying = choose_lying(character.skeleton, character.reference, recovery, rest)
     landing = landing_of(character, recovery, rest)
     return FallCheck(fall, landing, lying, recovery.clip_name(lying), gauge.measure(recovery, rest))
+
+
+def _held_on_side(
+    gauge: Gauge, ragdoll: Ragdoll, recovery: Recovery, checks: Sequence[FallCheck]
+) -> tuple[FallCheck, ...]:
+    """On an open floor many bodies roll off their side. In a game, a wall holds them there."""
+    if any(check.landing == "side" for check in checks):
+        return ()
+    for fall in (check.fall for check in checks if check.landing):
+        if frame := frame_on_side(gauge.character, recovery, fall):
+            cut = {key: getattr(fall, key)[: frame + 1] for key in ("poses", "motions", "openings")}
+            check = _check(gauge, ragdoll, recovery, replace(fall, settled=True, **cut))
+            return (replace(check, held=True),)
+    return ()
 
 
 def _shortest_blend(gauge: Gauge, recovery: Recovery, checks: list[FallCheck]) -> float | None:
