@@ -153,7 +153,8 @@ def _stretch(played: _Played, bones: Ints) -> Floats:
     parents = played.character.skeleton.parents[bones]
 
     def lengths(poses: Floats) -> Floats:
-        return np.linalg.norm(poses[..., bones, :3, 3] - poses[..., parents, :3, 3], axis=-1)
+        joints = poses[..., :3, 3]
+        return np.linalg.norm(joints[..., bones, :] - joints[..., parents, :], axis=-1)
 
     shown, alone, built = map(lengths, (played.shown, played.alone, played.character.reference))
     return np.maximum(shown - np.maximum(built, alone), np.minimum(built, alone) - shown)
