@@ -140,6 +140,25 @@ class Body:
         rows = (self.skeleton.subtrees[self.hips] & ~self.below(apart))[self.outline.bones]
         return rows if rows.any() else ~rows
 
+    @cached_property
+    def seat_rows(self) -> Mask:
+        """Those of the trunk's that are nearer to the pelvis than to the neck."""
+        reference = self.character.reference
+        points, pelvis = self.outline.points(reference), self.pelvis(reference)
+        top = reference[self.neck[0], :3, 3] if len(self.neck) else points.mean(0)
+        along = (points - pelvis) @ (top - pelvis)
+        rows = self.trunk_rows & (along <= 0.4 * np.sum((top - pelvis) ** 2))
+        return rows if rows.any() else self.trunk_rows
+
+    @cached_property
+    def suppleness(self) -> float:
+        """A share of each keyed bend: a huge head that nods as far as ours is buried in the chest."""
+        rows = self.below(list(self.neck[-1:]))[self.outline.bones]
+        if not rows.any():
+            return 1.0
+        head = np.ptp(self.outline.points(self.character.reference, rows), axis=0).mean()
+        return float(np.interp(head / self.character.height, [0.16, 0.42], [1, 0.5]))
+
     def sole(self, link: Linkage, pose: Floats, attitudes: Floats) -> Floats:
         """The tip's height when the hand or foot, shaped as in `pose`, is on the floor like so."""
         points = self.outline.points(pose, link.rows[2]) - link.tip(pose)

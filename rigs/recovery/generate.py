@@ -48,7 +48,9 @@ def _move(body: Body, lying: Lying) -> Move:
 
 
 def _can_lie_on_back(body: Body) -> bool:
-    """Whether the body is at least as low on its back as on its side."""
+    """Whether it is lower on its back than on its side, as a spider is and a horse is not."""
+    if len(body.legs) == 2:
+        return False
     poses = np.stack([body.character.reference] * 2)
     turn(body.skeleton, poses, body.hips, about(FORWARD, [180, 90]) @ about(LEFT, body.level))
     trunk = body.outline.points(poses, body.trunk_rows)[..., 1]

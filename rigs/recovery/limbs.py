@@ -12,6 +12,7 @@ from ..transforms import (
     LEFT,
     UP,
     Floats,
+    Ints,
     Mask,
     apply,
     invert,
@@ -20,10 +21,23 @@ from ..transforms import (
     unit,
 )
 from .floor import Outline
-from .posing import across, angle_about, attitude, change, dot, frame, turn, turned, undone
+from .posing import about, across, angle_about, attitude, change, dot, frame, turn, turned, undone
 
 _DEEPEST_BEND = np.radians(158)
+_FOLDS = np.linspace(1, -0.1, 23)
 _PLAIN_BEND = np.sin(np.radians(10))  # less than this may be a modeller's whim
+
+
+@dataclass(frozen=True, eq=False)
+class Folding:
+    """How a leg with more joints than a knee, such as a hock, shares out its bending."""
+
+    bones: Ints  # the further joints
+    turns: Floats  # (bones,), radians about the hinge: from the reference pose to fully folded
+    spans: Floats  # from root to tip, as all joints go from fully folded to nearly straight
+
+    def share(self, spans: Floats) -> Floats:
+        return np.interp(spans, self.spans, _FOLDS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +53,7 @@ class Linkage:
     links: tuple[float, float]  # lengths
     girth: float  # the radius of its skin at the knee or elbow
     hinge: Floats  # in the upper bone's space; turning about it bends the joint
+    folding: Folding
     # In the reference pose's axes: the middle of the limb's range, and where the joint points there
     aim: Floats
     pole: Floats
@@ -59,8 +74,7 @@ class Linkage:
     @property
     def shortest(self) -> float:
         """From root to tip, fully bent."""
-        a, b = self.links
-        return float(np.sqrt(a * a + b * b + 2 * a * b * np.cos(_DEEPEST_BEND)))
+        return float(self.folding.spans[0])
 
     def root(self, poses: Floats) -> Floats:
         return poses[..., self.upper, :3, 3]
@@ -93,16 +107,32 @@ def measure_limb(character: Character, outline: Outline, limb: Limb, carrier: in
     joint = reference[lower, :3, 3] if lower >= 0 else tip
     offset = apply(invert(last), tip)
     hinge = _hinge(character, limb, bones, offset)
-    aim, pole = unit(tip - root), np.cross(tip - root, turned(attitude(reference, upper), hinge))
+    axis = turned(attitude(reference, upper), hinge)
+    aim, pole = unit(tip - root), np.cross(tip - root, axis)
     if character.roles.humanoid and limb.kind == "arm":
         aim = unit((0.6 if limb.side == "L" else -0.6, -0.7, 0.4))
         pole = turned(rotation_between(-UP, aim), -FORWARD)
+    elif limb.kind == "leg" and aim[1] < -0.8:
+        aim, pole = turned(about(LEFT, -30), [aim, pole])
+    folding = _folding(character, bones, tip, axis)
     links = float(np.linalg.norm(joint - root)), float(np.linalg.norm(tip - joint))
     rows = below[0] & ~below[1], below[1] & ~below[2], below[2]
     skin = outline.points(reference, rows[0] | rows[1]) - joint
     girth = float(np.quantile(np.linalg.norm(skin, axis=-1), 0.1)) if len(skin) else 0.0
     return Linkage(
-        limb, carrier, upper, lower, end, offset, links, girth, hinge, aim, unit(pole), rows
+        limb,
+        carrier,
+        upper,
+        lower,
+        end,
+        offset,
+        links,
+        girth,
+        hinge,
+        folding,
+        aim,
+        unit(pole),
+        rows,
     )
 
 
@@ -136,10 +166,31 @@ def _hinge(character: Character, limb: Limb, bones: list[int], tip_offset: Float
     return usual
 
 
+def _folding(character: Character, bones: list[int], tip: Floats, axis: Floats) -> Folding:
+    subtrees = character.skeleton.subtrees
+    chain = np.flatnonzero(subtrees[bones[0]] & subtrees[:, bones[-1]])
+    chain = chain[:-1] if len(bones) == 3 else chain
+    links = np.diff([*character.reference[chain][:, :3, 3], tip], axis=0)
+    bends = angle_about(axis, links[:-1], links[1:])
+    lengths = np.linalg.norm(links, axis=-1)
+    main = np.isin(chain[1:], bones)
+    # Twist bones lie straight along their limb.
+    jointed = (np.abs(bends) > np.radians(15)) & ~main & (not character.roles.humanoid)
+    jointed &= np.minimum(lengths[:-1], lengths[1:]) > 0.1 * lengths.sum()
+    turns = np.where(main, _DEEPEST_BEND - bends, jointed * (np.sign(bends) * 2.4 - bends))
+    headings = np.multiply.outer(_FOLDS, np.cumsum([0, *turns]))
+    spans = np.linalg.norm(turned(rotation(headings[..., None] * axis), links).sum(1), axis=-1)
+    return Folding(chain[1:][jointed], turns[jointed], np.minimum.accumulate(spans[::-1])[::-1])
+
+
 def reach(skeleton: Skeleton, poses: Floats, link: Linkage, tips: Floats, poles: Floats) -> None:
     """Brings the tip as near to `tips` as it goes, with the joint toward `poles`."""
     root, axis = link.root(poses).copy(), link.axis(poses)
     wanted = tips - root
+    spans = np.linalg.norm([wanted, link.tip(poses) - root], axis=-1)
+    folds = np.subtract(*link.folding.share(spans))
+    for bone, angle in zip(link.folding.bones, link.folding.turns, strict=True):
+        turn(skeleton, poses, bone, rotation(axis * angle * folds[:, None]))
     if link.lower >= 0:
         joint = poses[:, link.lower, :3, 3]
         first, second = joint - root, link.tip(poses) - joint

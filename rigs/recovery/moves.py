@@ -76,10 +76,10 @@ _AT_EASE = Swing(1.0, idle=1)
 # Curl up, plant a hand, tuck the feet, rock onto them and rise.
 SIT_UP = Move(
     keys=(
-        Key(0.00, ahead=-0.60, height=0, pitch=-90, look=12, limp=1, shoulders=0),
-        Key(0.12, ahead=-0.60, height=0, pitch=-87, curl=14, nod=26, look=4, limp=1),
-        Key(0.30, ahead=-0.58, height=0, pitch=-54, roll=6, curl=38, lean=8, twist=-20, nod=14),
-        Key(0.45, -0.50, -0.06, 0.18, pitch=-22, roll=14, curl=44, lean=14, twist=-18, look=8),
+        Key(0.00, ahead=-0.56, height=0, pitch=-90, look=12, limp=1, shoulders=0),
+        Key(0.12, ahead=-0.56, height=0, pitch=-87, curl=14, nod=26, look=4, limp=1),
+        Key(0.30, ahead=-0.55, height=0, pitch=-54, roll=6, curl=38, lean=8, twist=-20, nod=14),
+        Key(0.45, -0.48, -0.06, 0.18, pitch=-22, roll=14, curl=44, lean=14, twist=-18, look=8),
         Key(0.61, -0.24, -0.03, 0.42, pitch=18, roll=5, curl=34, lean=3, twist=-5, nod=-20),
         Key(0.77, -0.12, 0.01, 0.78, pitch=17, roll=-1, curl=14, twist=4, nod=-20),
         Key(0.90, 0.01, height=0.995, pitch=0, curl=-4, twist=1, nod=-1),
@@ -123,8 +123,8 @@ PUSH_UP = Move(
         Key(0.00, ahead=-0.48, height=0, pitch=90, nod=-8, look=38, limp=1, shoulders=0),
         Key(0.13, ahead=-0.48, height=0, pitch=88, curl=-8, nod=-24, look=18, limp=1),
         Key(0.29, -0.50, 0.02, 0.30, pitch=76, curl=-12, nod=-22, shoulders=0.74),
-        Key(0.44, -0.52, -0.03, 0.55, pitch=78, yaw=-5, curl=10, nod=-26, shoulders=0.92),
-        Key(0.60, -0.40, -0.03, 0.56, pitch=50, yaw=-8, curl=22, twist=8, nod=-36),
+        Key(0.46, -0.50, -0.05, 0.62, pitch=80, yaw=-5, curl=10, nod=-26, shoulders=0.92),
+        Key(0.62, -0.38, -0.03, 0.58, pitch=50, yaw=-8, curl=22, twist=8, nod=-36),
         Key(0.76, -0.16, 0.03, 0.78, pitch=26, yaw=-5, curl=12, twist=8, nod=-24),
         Key(0.91, 0.01, 0.01, 0.99, pitch=1, curl=-3, twist=-2, nod=-2),
         Key(1.00),
@@ -148,12 +148,12 @@ PUSH_UP = Move(
         ),
         "leg": (
             (
-                Plant(0, 0.36, when=0, out=0.16, ahead=-0.97, pitch=98, yaw=-8, swivel=14),
-                Plant(0.60, 1, swivel=18),
+                Plant(0, 0.33, when=0, out=0.16, ahead=-0.97, pitch=98, yaw=-8, swivel=14),
+                Plant(0.62, 1, swivel=18),
             ),
             (
-                Plant(0, 0.19, when=0, out=0.10, ahead=-0.97, pitch=102, yaw=-6, swivel=12),
-                Plant(0.39, 0.70, when=0.44, out=0.04, ahead=-0.36, pitch=68, swivel=8),
+                Plant(0, 0.16, when=0, out=0.10, ahead=-0.97, pitch=102, yaw=-6, swivel=12),
+                Plant(0.36, 0.70, when=0.44, out=0.04, ahead=-0.36, pitch=68, swivel=8),
                 Plant(0.91, 1, swivel=4),
             ),
         ),
@@ -161,54 +161,57 @@ PUSH_UP = Move(
 )
 
 _FOREARM = (
-    Swing(0.0, out=0.25, idle=0.85, sag=0.25),
-    Swing(0.45, out=0.2, idle=0.7),
+    Swing(0.0, out=-0.2, idle=0.9, sag=0.3),
+    Swing(0.2, out=-0.2, idle=0.75, sag=0.1),
+    Swing(0.5, out=0.1, idle=0.7),
     Swing(0.85, idle=1, sag=0.08),
     _AT_EASE,
+)
+_RISE = (
+    Key(0.64, -0.26, height=0.45, lie=0.55, roll=-3, nod=-6, wag=-18, limp=0.5, shoulders=0.86),
+    Key(0.81, 0.03, height=0.92, lie=0.15, roll=2, nod=12, wag=12, limp=0.2),
+    Key(0.91, 0.02, height=0.995, roll=-1, nod=-3, wag=-4),
+    Key(1.00),
 )
 
 
 def roll_over(start: float) -> Move:
     """From a side or the back, `start` degrees round: tuck, roll onto the belly, and stand."""
-    tucked = (Swing(0, ahead=0.08, idle=0.92, sag=0.22), Swing(0.26, ahead=0.22, idle=0.55))
+    tucked = (Swing(0, idle=0.97, sag=0.2), Swing(0.28, ahead=0.25, idle=0.55))
     return Move(
         keys=(
-            Key(0.00, -0.3, height=0, lie=1, roll=start, limp=1, shoulders=0),
-            Key(0.13, -0.3, height=0, lie=1, roll=start * 0.95, twist=0, limp=0.6, shoulders=0),
-            Key(0.44, -0.3, height=0, lie=1, roll=8, wag=25, limp=0.3, shoulders=0),
-            Key(0.62, -0.24, height=0.5, lie=0.7, roll=-4, nod=-8, wag=-18, shoulders=0.78),
-            Key(0.80, 0.04, height=0.93, lie=0.15, roll=2, nod=10, wag=10),
-            Key(0.91, 0.02, height=0.995, roll=-1, nod=-3, wag=-4),
-            Key(1.00),
+            Key(0.00, -0.34, height=0, lie=1, roll=start, limp=1, shoulders=0),
+            Key(0.12, -0.34, height=0, lie=1, roll=start * 0.96, limp=0.8, shoulders=0),
+            Key(0.46, -0.34, height=0, lie=0.95, roll=8, nod=-4, wag=25, limp=0.55, shoulders=0),
+            *_RISE,
         ),
         tracks={
             "arm": (_FOREARM, _FOREARM),
             "front_leg": ((*tucked, Plant(0.46, 1)), (*tucked, Plant(0.52, 1))),
-            "leg": ((*tucked, Plant(0.44, 1, swivel=20)), (*tucked, Plant(0.50, 1, swivel=20))),
+            "leg": ((*tucked, Plant(0.48, 1, swivel=15)), (*tucked, Plant(0.55, 1, swivel=15))),
         },
     )
 
 
+_TUCKED_FOREARM = (Swing(0.0, out=0.15, idle=0.8), *_FOREARM[2:])
+
 # From the belly: lift the head, gather the legs, push the forequarters up and then the rest.
 STAND_UP = Move(
     keys=(
-        Key(0.00, -0.3, height=0, lie=1, roll=6, look=14, wag=14, limp=1, shoulders=0),
-        Key(0.16, -0.3, height=0, lie=1, roll=4, look=6, wag=18, limp=0.5, shoulders=0),
-        Key(0.34, -0.32, height=0, lie=0.95, roll=-3, nod=-8, wag=4, limp=0.3, shoulders=0),
-        Key(0.56, -0.26, height=0.5, lie=0.7, roll=3, nod=-6, wag=-18, shoulders=0.78),
-        Key(0.78, 0.04, height=0.93, lie=0.15, roll=-2, nod=10, wag=12),
-        Key(0.90, 0.02, height=0.995, roll=1, nod=-3, wag=-4),
-        Key(1.00),
+        Key(0.00, -0.34, height=0, lie=1, roll=5, look=14, wag=14, limp=1, shoulders=0),
+        Key(0.18, -0.34, height=0, lie=1, roll=3, look=6, wag=20, limp=0.7, shoulders=0),
+        Key(0.38, -0.38, height=0, lie=0.9, roll=3, nod=-10, wag=6, limp=0.55, shoulders=0.5),
+        *_RISE,
     ),
     tracks={
-        "arm": (_FOREARM, _FOREARM),
+        "arm": (_TUCKED_FOREARM, _TUCKED_FOREARM),
         "front_leg": (
-            (Plant(0, 0.10, 0, out=0.2, ahead=0.8, pitch=-50), Plant(0.32, 1)),
-            (Plant(0, 0.20, 0, out=0.25, ahead=0.75, pitch=-50), Plant(0.42, 1)),
+            (Plant(0, 0.12, 0, out=0.2, ahead=0.85, pitch=-50), Plant(0.34, 1)),
+            (Plant(0, 0.24, 0, out=0.25, ahead=0.8, pitch=-50), Plant(0.46, 1)),
         ),
         "leg": (
-            (Plant(0, 0.16, 0, out=0.3, ahead=0.45, swivel=30), Plant(0.36, 1, swivel=20)),
-            (Plant(0, 0.08, 0, out=0.3, ahead=0.4, swivel=30), Plant(0.28, 1, swivel=20)),
+            (Plant(0, 0.28, 0, out=0.3, ahead=0.5, swivel=25), Plant(0.50, 1, swivel=15)),
+            (Plant(0, 0.18, 0, out=0.3, ahead=0.45, swivel=25), Plant(0.40, 1, swivel=15)),
         ),
     },
 )

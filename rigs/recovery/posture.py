@@ -9,10 +9,11 @@ from ..clip import Clip
 from ..transforms import Floats, Mask
 from .body import Body
 
+STANDING_CARRIAGE = 0.7
 _ON_A_SIDE = 0.4  # a belly that points less far up or down than this points sideways
 
 
-def _carriage(body: Body, poses: Floats) -> Floats:
+def carriage(body: Body, poses: Floats) -> Floats:
     """How high the pelvis is above the lowest limb, as a share of that in the reference pose."""
     bones = [body.hips, *(bone for link in body.limbs for bone in (link.lower, link.last))]
     joints = np.flatnonzero(body.below([link.upper for link in body.legs])).tolist()
@@ -32,7 +33,7 @@ def _is_body(body: Body, bone: int) -> bool:
 
 
 def stands(body: Body, poses: Floats) -> Mask:
-    return (body.sky(poses)[..., 1] > 0.6) & (_carriage(body, poses) > 0.7)
+    return (body.sky(poses)[..., 1] > 0.6) & (carriage(body, poses) > STANDING_CARRIAGE)
 
 
 def why_not_lying(body: Body, pose: Floats, lying: Lying) -> str:
@@ -41,7 +42,7 @@ def why_not_lying(body: Body, pose: Floats, lying: Lying) -> str:
     legless_crawler = not body.legs and body.level < 45
     if stands(body, pose) and not legless_crawler:
         return "standing"
-    if body.level > 60 and (upright > 0.75 or _carriage(body, pose) > 0.7):
+    if body.level > 60 and (upright > 0.75 or carriage(body, pose) > 0.45):
         return "sitting or crouching"
     if lying == "face_up" and belly < -_ON_A_SIDE:
         return "face down"

@@ -107,14 +107,12 @@ def _place_pelvis(body: Body, performance: _Performance, poses: Floats) -> None:
     donor, outline = performance.donor, body.outline
     path = donor.pelvis(performance.poses) - performance.floor * UP
     their_top, top = (one.pelvis(one.character.reference)[1] for one in (donor, body))
-    seat = body.trunk_rows & ~body.below([*body.spine[1:], *body.neck])[outline.bones]
-    seat = seat if seat.any() else body.trunk_rows
-    low = body.pelvis(poses[0])[1] - outline.lowest(poses[0], seat)
+    low = body.pelvis(poses[0])[1] - outline.lowest(poses[0], body.seat_rows)
     their_low = min(path[0, 1], 0.6 * their_top)
     wanted = path * body.stride / donor.stride
     wanted[:, 1] = low + (path[:, 1] - their_low) * (top - low) / max(their_top - their_low, 1e-9)
     shift(body.skeleton, poses, body.hips, wanted - body.pelvis(poses))
-    _raise_clear(body, poses, seat)
+    _raise_clear(body, poses, body.seat_rows)
     # A head or chest that is larger than the donor's rests on the floor, not in it.
     for bone in (*body.neck[:1], *body.spine[:1]):
         rows = body.trunk_rows & body.skeleton.subtrees[bone][outline.bones]
@@ -146,7 +144,7 @@ def _goal(
     gap = np.maximum(performance.gap(theirs), 0) * scale * (1 - contact)
     tips[:, 1] = np.maximum(sole, carried[:, 1] + contact * (sole + gap - carried[:, 1]))
     hold = np.full(len(poses), float(theirs.end >= 0))
-    return Goal(link, tips, _swivel(performance, theirs), attitudes, hold)
+    return Goal(link, tips, _swivel(performance, theirs), attitudes, hold, 0 * hold)
 
 
 def _steady(offsets: Floats, contact: Floats) -> Floats:

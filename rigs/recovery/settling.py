@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..transforms import LEFT, UP, Floats, Mask, rotation, rotation_vector, unit
+from ..transforms import LEFT, UP, Floats, Mask, continuous, matrix_to_quat, rotation, unit
 from .body import Body
 from .curves import cover, ramp, soften
 from .limbs import Linkage, reach
 from .posing import across, angle_about, attitude, change, dot, shift, turn, turned, undone
 
-_ROUNDS = 4
+_ROUNDS = 5
 _MOST_DROOP = np.radians(35)  # a joint
+_MOST_WRIST = np.radians(125)
 _MOST_LIFT = np.radians(100)
 
 
@@ -26,6 +27,7 @@ class Goal:
     swivel: Floats  # (frames,), radians about the line from root to tip, from the easy pole
     attitudes: Floats  # (frames, 3, 3), of the hand or foot
     hold: Floats  # (frames,): 1 where it takes that attitude, 0 where it follows the limb
+    clearance: Floats  # (frames,): the least gap between its skin and the floor
 
 
 def swivel_of(body: Body, link: Linkage, poses: Floats) -> Floats:
@@ -41,23 +43,26 @@ def place_limbs(body: Body, poses: Floats, goals: Sequence[Goal], firm: Floats) 
     """
     unposed, raised = poses.copy(), np.zeros(len(poses))
     lifts = [np.zeros(len(poses)) for _ in goals]
-    for _ in range(_ROUNDS + 1):
+    for _ in range(_ROUNDS):
         poses[:] = unposed
-        shift(body.skeleton, poses, body.hips, raised[:, None] * UP)
-        sunk = np.zeros(len(poses))
+        shift(body.skeleton, poses, body.hips, cover(raised)[:, None] * UP)
+        sunk = np.full(len(poses), -np.inf)
         for goal, lift in zip(goals, lifts, strict=True):
             link = goal.link
-            tips = _within_reach(link, poses, goal.tips + lift[:, None] * UP)
+            tips = _within_reach(link, poses, goal.tips + cover(lift, 1)[:, None] * UP)
             _place(body, poses, goal, tips, firm)
             upper, lower, end = (-body.outline.lowest(poses, rows) for rows in link.rows)
             knee = poses[:, link.lower, 1, 3]
             kneels = (link in body.legs) * ramp(tips[:, 1] - knee, -link.links[1] / 2, 0)
-            lower = np.maximum(lower, 0)
-            lift += firm * np.maximum(end, lower * (1 - kneels))
-            sunk = np.maximum(sunk, lower * kneels)
+            room, lower = np.clip(lower, -link.length, 0), np.maximum(lower, 0)
+            end = goal.clearance + (
+                end if link.rows[2].any() else upper if link.lower < 0 else -np.inf
+            )
+            lift[:] = np.maximum(lift + firm * np.maximum(end, room + lower * (1 - kneels)), 0)
             if link in body.legs:
-                sunk = np.maximum(sunk, np.maximum(upper, _cramp(link, poses, tips)))
-        raised = cover(raised + 1.2 * firm * sunk)
+                needs = [sunk, upper, room + lower * kneels, _cramp(link, poses, tips)]
+                sunk = np.max(needs, 0)
+        raised = firm * np.maximum(raised + 1.1 * np.maximum(sunk, -raised), 0)
 
 
 def _within_reach(link: Linkage, poses: Floats, tips: Floats) -> Floats:
@@ -73,8 +78,10 @@ def _within_reach(link: Linkage, poses: Floats, tips: Floats) -> Floats:
 def _cramp(link: Linkage, poses: Floats, tips: Floats) -> Floats:
     """How much higher the root has to be for the limb to fold under it."""
     offset = link.root(poses) - tips
-    room = link.shortest**2 - offset[:, 0] ** 2 - offset[:, 2] ** 2
-    return np.where(room > 0, np.sqrt(np.abs(room)) - np.maximum(offset[:, 1], 0), 0)
+    aside = np.linalg.norm(across(offset, UP), axis=-1)
+    # A cone over the sphere that the tip cannot enter: it has no cliff for the body to fall off.
+    needed = np.minimum(link.shortest, 1.5 * link.shortest - aside)
+    return np.where(needed > 0, needed - np.maximum(offset[:, 1], 0), -np.inf)
 
 
 def _place(body: Body, poses: Floats, goal: Goal, tips: Floats, firm: Floats) -> None:
@@ -87,8 +94,16 @@ def _place(body: Body, poses: Floats, goal: Goal, tips: Floats, firm: Floats) ->
         poles = turned(rotation(line * escape[:, None]), poles)
     reach(body.skeleton, poses, link, tips, poles)
     if link.end >= 0:
-        wanted = rotation_vector(goal.attitudes @ undone(attitude(poses, link.end)))
+        wanted = _unwound(goal.attitudes @ undone(attitude(poses, link.end)), goal.hold)
         turn(body.skeleton, poses, link.end, rotation(wanted * goal.hold[:, None]))
+
+
+def _unwound(turns: Floats, hold: Floats) -> Floats:
+    """Rotation vectors that do not flip as they pass a half turn, nor break a wrist."""
+    quats = continuous(matrix_to_quat(turns))
+    quats *= np.sign(quats[:, 3] @ hold) or 1.0
+    angles = 2 * np.arccos(np.clip(quats[:, 3:], -1, 1))
+    return unit(quats[:, :3]) * np.minimum(angles, _MOST_WRIST)
 
 
 def _escape(body: Body, poses: Floats, link: Linkage, tips: Floats, poles: Floats) -> Floats:
@@ -111,7 +126,10 @@ def drape(body: Body, poses: Floats, limp: Floats, firm: Floats) -> None:
         for place, bone in enumerate(chain):
             near = body.skeleton.subtrees[bone] & ~body.below(list(chain[place + 2 : place + 3]))
             axes, needed = to_floor(body, poses, bone, near[body.outline.bones])
-            lift = firm * np.clip(needed, 0, _MOST_LIFT) + limp * np.clip(needed, -_MOST_DROOP, 0)
+            droop = np.clip(needed, -_MOST_DROOP, 0) * (place == 0 or bone not in body.neck[-1:])
+            # The head comes up well before the tail does.
+            droop *= ramp(limp, 0.5, 1) if bone in body.neck else limp
+            lift = firm * np.clip(needed, 0, _MOST_LIFT) + droop
             turn(body.skeleton, poses, bone, rotation(axes * cover(lift)[:, None]))
 
 

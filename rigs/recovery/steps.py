@@ -1,6 +1,6 @@
 """Turns a limb's track into its goal: where the hand or foot is, frame by frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +14,7 @@ from .posing import about, across, attitude, change, frame, turned, undone
 from .settling import Goal, swivel_of
 
 _LEAST_STEP_HEIGHT = 0.035  # of the height
-_LETTING_GO = 0.2  # of the clip: from a plant into a swing, or back
+_LETTING_GO = 0.24  # of the clip: from a plant into a swing, or back
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,21 +28,42 @@ class Stepper:
     idle: Floats
 
     def goal(self, track: Track) -> Goal:
-        plants = [item for item in track if isinstance(item, Plant)]
         swings = [item for item in track if isinstance(item, Swing)]
-        if not plants:
-            attitudes = attitude(self.poses, self.link.last)
-            return Goal(
-                self.link, self._swung(swings), self._swivel(track), attitudes, 0 * self.times
-            )
-        places = [self._place(plant) for plant in plants]
-        attitudes = self._attitudes(*(self._stepping(plants, angle) for angle in _angles(plants)))
-        tips = self._stepping(plants, np.array(places))
-        tips[:, 1] += self._sole(attitudes) + self._arcs(plants, places)
-        hold = np.ones_like(self.times)
-        if swings:
+        written = [item for item in track if isinstance(item, Plant)]
+        places = np.array([self._place(plant) for plant in written])
+        plants = [self._in_reach(*pair) for pair in zip(written, places, strict=True)]
+        hold = np.full(len(self.times), float(bool(plants)))
+        if plants:
+            steps = self._steps(plants, places)
+            attitudes = self._attitudes(*(_stepped(steps, _angles(plants).T).T))
+            tips = _stepped(steps, places) + self._arcs(plants, places, steps)
+            tips[:, 1] += self._sole(attitudes)
+        else:
+            tips, attitudes = self._swung(swings), attitude(self.poses, self.link.last)
+        if plants and swings:
             tips, hold = self._let_go(plants, tips, self._swung(swings))
-        return Goal(self.link, tips, self._swivel(track), attitudes, hold)
+        clearance = self._clearance * self._airborne(plants) * 0.7
+        return Goal(self.link, tips, self._swivel(track, tips), attitudes, hold, clearance)
+
+    def _airborne(self, plants: list[Plant]) -> Floats:
+        """From 0 on a plant to 1 a moment away. Only what has left the floor may travel."""
+        away = self.times
+        for plant in plants:
+            away = np.minimum(away, np.maximum(plant.start - self.times, self.times - plant.stop))
+        return np.sqrt(np.clip(away / 0.06, 0, 1))
+
+    def _in_reach(self, plant: Plant, place: Floats) -> Plant:
+        """The plant, cut short where the body is too far from it."""
+        link, times = self.link, self.times
+        tip = place + self._sole(self._attitudes(*_angles([plant]))) * UP
+        span = max(
+            0.99 * link.length, 1.001 * np.linalg.norm(link.tip(self.idle) - link.root(self.idle))
+        )
+        far = np.linalg.norm(tip - link.root(self.poses), axis=-1) > span
+        surely = max(plant.start, min(plant.when, plant.stop)) if plant.when is not None else 0.7
+        start = times[1:][far[:-1] & (times[1:] <= surely)].max(initial=plant.start)
+        stop = times[:-1][far[1:] & (times[:-1] >= surely)].min(initial=plant.stop)
+        return replace(plant, start=start, stop=plant.stop if plant.when is None else stop)
 
     def _place(self, plant: Plant) -> Floats:
         """Where the tip is on the floor; its Y is the gap under the sole."""
@@ -53,7 +74,12 @@ class Stepper:
             return link.tip(self.idle) + offset - sole * UP * (plant.pitch == 0)
         root = link.root(self.poses)[np.abs(self.times - plant.when).argmin()]
         drop = min(abs(root[1] - sole) / link.length, 0.9)
-        return across(root + offset * np.sqrt(1 - drop**2), UP)
+        offset *= np.sqrt(1 - drop**2)
+        # Far enough out that the limb can fold onto it, however low the body is.
+        lowest = (link.root(self.poses)[self.times >= plant.start, 1] - sole).min()
+        room = (1.3 * link.shortest) ** 2 - max(lowest, 0) ** 2 - offset[2] ** 2
+        offset[0] = link.side * max(abs(offset[0]), np.sqrt(max(room, 0)))
+        return across(root + offset, UP)
 
     def _attitudes(self, pitch: Floats, yaw: Floats) -> Floats:
         link, reference = self.link, self.body.character.reference
@@ -67,24 +93,27 @@ class Stepper:
         pose = self.idle if self.link in self.body.legs else self.poses[0]
         return self.body.sole(self.link, pose, attitudes)
 
-    def _stepping(self, plants: list[Plant], values: Floats) -> Floats:
-        """Each plant's value while it lasts. A step is off the floor before it travels."""
-        stepped = np.repeat(values[:1], len(self.times), 0)
-        for (before, after), difference in zip(
-            pairwise(plants), np.diff(values, axis=0), strict=True
-        ):
-            margin = 0.1 * (after.start - before.stop)
+    def _steps(self, plants: list[Plant], places: Floats) -> Floats:
+        """(frames, steps): how far each has got. It slows under the root, lest the limb whip."""
+        steps, way = np.zeros((len(self.times), len(plants) - 1)), np.linspace(0, 1, 20)
+        for step, (before, after) in enumerate(pairwise(plants)):
+            margin = 0.08 * (after.start - before.stop)
             share = ramp(self.times, before.stop + margin, after.start - margin)
-            stepped += np.multiply.outer(share, difference)
-        return stepped
+            root = self.link.root(self.poses)[np.abs(share - 0.5).argmin()] * (1, 0.6, 1)
+            path = places[step] + way[:, None] * (places[step + 1] - places[step])
+            effort = np.cumsum(1 / (np.sum((path - root) ** 2, -1) + (0.2 * self.link.length) ** 2))
+            steps[:, step] = np.interp(share, (effort - effort[0]) / np.ptp(effort), way)
+        return steps
 
-    def _arcs(self, plants: list[Plant], places: list[Floats]) -> Floats:
-        heights = np.zeros_like(self.times)
-        for (before, after), step in zip(pairwise(plants), np.diff(places, axis=0), strict=True):
+    def _arcs(self, plants: list[Plant], places: Floats, steps: Floats) -> Floats:
+        """Each step's lift, and its swing round the outside of the body."""
+        arcs = np.zeros((len(self.times), 3))
+        for step, (before, after) in enumerate(pairwise(plants)):
             share = np.clip((self.times - before.stop) / (after.start - before.stop), 0, 1)
-            height = max(self._clearance, 0.08 * np.linalg.norm(step))
-            heights += height * (4 * share * (1 - share)) ** 0.75
-        return heights
+            length = np.linalg.norm(places[step + 1] - places[step])
+            arcs[:, 1] += max(self._clearance, 0.05 * length) * (4 * share * (1 - share)) ** 0.75
+            arcs[:, 0] += 0.4 * length * self.link.side * steps[:, step] * (1 - steps[:, step])
+        return arcs
 
     @property
     def _clearance(self) -> float:
@@ -104,34 +133,26 @@ class Stepper:
         offset = turned(carried, through(moments, offsets, self.times))
         # Swings go round the root, not through it.
         distance = through(moments, np.linalg.norm(offsets, axis=-1), self.times)
-        return link.root(self.poses) + unit(offset - sag[:, None] * UP) * distance[:, None]
+        root, along = link.root(self.poses), unit(offset - sag[:, None] * UP)
+        # A limb on the underside lies along the floor.
+        least = ((link.girth - root[:, 1]) / distance).clip(-1, 0.5)[:, None]
+        lying = unit(across(along, UP)) * np.sqrt(1 - least**2) + least * UP
+        sunk = (along[:, 1:2] < least) * ramp(self.times, 0.6, 0.4)[:, None]
+        return root + (along + sunk * (lying - along)) * distance[:, None]
 
     def _let_go(self, plants: list[Plant], planted: Floats, swung: Floats) -> tuple[Floats, Floats]:
         """Tips that swing before the first plant and after the last, and how held they are."""
-        times, start, stop = self.times, plants[0].start, self._last_in_reach(plants[-1], planted)
-        away = np.maximum(start - times, times - stop)
-        hold = ramp(away, _LETTING_GO, 0.1 * _LETTING_GO)
-        tips = swung + hold[:, None] * (planted - swung)
-        # What is out of reach is pulled along.
-        offsets = tips - self.link.root(self.poses)
-        excess = np.maximum(np.linalg.norm(offsets, axis=-1) - 0.98 * self.link.length, 0)
-        tips -= unit(offsets) * (excess * ramp(away, 0, 0.05) * ramp(times, 1, 0.9))[:, None]
-        rise = np.sqrt(np.clip(away / 0.08, 0, 1)) * ramp(times, 0, 0.12) * ramp(times, 1, 0.8)
-        least = np.where(times < 0.8, planted[:, 1] + self._clearance * rise, tips[:, 1])
-        tips[:, 1] = np.maximum(tips[:, 1], least)
-        return tips, hold
+        away = np.maximum(plants[0].start - self.times, self.times - plants[-1].stop)
+        hold = ramp(away, _LETTING_GO, 0.05 * _LETTING_GO)
+        root = self.link.root(self.poses)
+        held, free = planted - root, swung - root
+        # A hand that the body has left behind is drawn along.
+        spans = np.linalg.norm([held, free], axis=-1)
+        spans[0] = np.where(away > 0, np.minimum(spans[0], 0.99 * self.link.length), spans[0])
+        along = unit(unit(free) + hold[:, None] * (unit(held) - unit(free)))
+        return root + along * (spans[1] + hold * (spans[0] - spans[1]))[:, None], hold
 
-    def _last_in_reach(self, plant: Plant, planted: Floats) -> float:
-        """When the plant ends: sooner than written, if the body rises away from it."""
-        if plant.when is None:
-            return plant.stop
-        far = (
-            np.linalg.norm(planted - self.link.root(self.poses), axis=-1) > 0.98 * self.link.length
-        )
-        leaving = far[1:] & (self.times[:-1] >= plant.when)
-        return min(plant.stop, self.times[:-1][leaving].min(initial=1.0))
-
-    def _swivel(self, track: Track) -> Floats:
+    def _swivel(self, track: Track, tips: Floats) -> Floats:
         link = self.link
         outward = np.sign(np.cross(link.aim, link.pole)[0] * link.side) or 1.0
         keys = {}
@@ -140,8 +161,23 @@ class Stepper:
             keys |= dict.fromkeys(moments, np.radians(item.swivel) * outward)
         moments = sorted(keys)
         keyed = through(moments, [keys[moment] for moment in moments], self.times)
+        if link in self.body.legs and link.aim[1] < -0.6:
+            keyed += outward * self._splay(tips)
         ease = ramp(self.times, 0.65, 0.97)
         return keyed + ease * (swivel_of(self.body, link, self.idle) - keyed)
+
+    def _splay(self, tips: Floats) -> Floats:
+        """The swivel that keeps a bent knee over a foot that is planted wide."""
+        link = self.link
+        offsets = (tips - link.root(self.poses)) / link.length
+        carried = change(self.poses, self.body.character.reference, link.carrier)
+        wide = np.maximum(turned(undone(carried), offsets)[:, 0] * link.side, 0)
+        return 2 * wide * ramp(np.linalg.norm(offsets, axis=-1), 1, 0.4)
+
+
+def _stepped(steps: Floats, values: Floats) -> Floats:
+    """Each plant's value while it lasts."""
+    return values[0] + steps @ np.diff(values, axis=0)
 
 
 def _angles(plants: list[Plant]) -> Floats:

@@ -28,6 +28,10 @@ def pose_trunk(
     }
     for name in _SIDED:
         keyed[name] *= side
+    keyed["look"] *= body.suppleness
+    keyed["nod"] *= np.where(keyed["nod"] > 0, body.suppleness, 1)
+    for name in ("curl", "lean", "twist"):
+        keyed[name] *= (1 + body.suppleness) / 2
     keyed["pitch"] += keyed["lie"] * body.level
     unposed = _unposed(body, idle, keyed["time"])
     keyed["tilt"] = _tilts(body, unposed, keyed, idle)
@@ -73,7 +77,10 @@ def _bent(body: Body, unposed: Floats, now: Channels) -> Floats:
     skeleton, poses = body.skeleton, unposed.copy()
     # Raising the head's end is a backward pitch for a body on its belly, and forward on its back.
     tilt = now["tilt"] * (1 if now["pitch"].min() < -45 else -1)
-    nod = now["nod"] + body.rises_like_us * np.clip(tilt, -_MOST_NECK_TILT, _MOST_NECK_TILT)
+    # A beast keeps its head and tail level as its trunk tips.
+    tipped = 0.8 * now["lie"] * body.level
+    craning = _MOST_NECK_TILT * body.suppleness
+    nod = now["nod"] - tipped + body.rises_like_us * np.clip(tilt, -craning, craning)
     length = turned(about(LEFT, -body.level), FORWARD)
 
     def angles(*pairs: tuple[Floats, Floats]) -> Floats:
@@ -82,6 +89,7 @@ def _bent(body: Body, unposed: Floats, now: Channels) -> Floats:
     bend(skeleton, poses, body.neck, angles((now["look"], UP)))
     bend(skeleton, poses, body.neck, angles((nod, LEFT)))
     bend(skeleton, poses, body.tail, angles((now["wag"], UP)))
+    bend(skeleton, poses, body.tail[:3], angles((-tipped, LEFT)))
     spine = angles((now["curl"], LEFT), (now["lean"], body.belly), (now["twist"], length))
     bend(skeleton, poses, body.spine, spine)
     pitch = now["pitch"] + (0 if len(body.spine) else now["curl"] / 2)
@@ -103,17 +111,21 @@ def _tilts(body: Body, unposed: Floats, keyed: Channels, idle: Floats) -> Floats
     resting = _resting(body, poses).reshape(keys, count)
     wanted = (keyed["height"] * body.pelvis(idle)[1])[:, None]
     y = np.maximum(wanted, resting)
+    seat = body.pelvis(poses)[:, 1] - body.outline.lowest(poses, body.seat_rows)
+    hoisted = y - np.maximum(wanted, seat.reshape(keys, count))
     above_pelvis = poses[:, :, 1, 3] - body.pelvis(poses)[:, 1:2]
     centre = body.outline.points(poses, body.trunk_rows)[..., 1].mean(-1) - body.pelvis(poses)[:, 1]
-    lying = y + 0.6 * centre.reshape(keys, count)
-    as_keyed = 3 * y + 0.004 * body.stride * np.abs(_TILTS) + np.where(_TILTS < 0, np.inf, 0)
+    lying = y + centre.reshape(keys, count) + 0.001 * body.stride * np.abs(_TILTS)
+    as_keyed = 3 * hoisted + 0.004 * body.stride * np.abs(_TILTS) + np.where(_TILTS < 0, np.inf, 0)
     props = [link for link in body.limbs if link.limb.kind == _forelimb(body)]
     shoulders = keyed["shoulders"][:, None]
     propped = as_keyed
     if props:
         height = y + above_pelvis[:, [link.upper for link in props]].mean(1).reshape(keys, count)
         extent = props[0].root(idle)[1] if props[0] in body.legs else props[0].length * 1.05
-        propped = 3 * y + np.abs(height - shoulders * extent) + 0.002 * body.stride * np.abs(_TILTS)
+        propped = (
+            3 * hoisted + np.abs(height - shoulders * extent) + 0.002 * body.stride * np.abs(_TILTS)
+        )
     costs = np.where(np.isnan(shoulders), as_keyed, np.where(shoulders == 0, lying, propped))
     return np.where(keyed["height"] > 0.9, 0, _TILTS[costs.argmin(1)])
 
@@ -132,5 +144,7 @@ def _over_feet(body: Body, move: Move, idle: Floats) -> Floats:
     """The way from the idle's pelvis to the foot that the body rises over, which a stance moves."""
     if not body.rises_like_us:
         return np.zeros(3)
-    ahead = [link.tip(idle)[2] - body.pelvis(idle)[2] for link in body.legs]
-    return FORWARD * (min(ahead) if move.keys[0].pitch < 0 else max(ahead))
+    feet = sorted((link.tip(idle) - body.pelvis(idle) for link in body.legs), key=lambda at: at[2])
+    stagger = np.clip((feet[1] - feet[0])[2] / (0.3 * body.stride), 0, 1)
+    over = feet[1] if move.keys[0].pitch > 0 else 0.7 * feet[0] + 0.3 * feet[1]
+    return over * (0.6 * stagger, 0, 1)
