@@ -55,7 +55,9 @@ def assemble(ragdoll: Ragdoll, wanted: Floats, turn: Callable[[Joint, Floats], F
     """
     motions = wanted.copy()
     rows = ragdoll.rows
-    for joint in sorted(ragdoll.joints, key=lambda joint: rows[joint.child]):
+    joints = {rows[joint.child]: joint for joint in ragdoll.joints}
+    parents = [rows[joints[row].parent] if row in joints else -1 for row in range(len(motions))]
+    for joint in (joints[row] for row in parents_first(np.array(parents)) if row in joints):
         parent, child = motions[rows[joint.parent]], rows[joint.child]
         allowed = turn(joint, limits.turn_of(joint, parent[:3, :3], wanted[child, :3, :3]))
         linear = quat_to_matrix(joint.neutral) @ allowed @ quat_to_matrix(joint.rotation).T
@@ -87,13 +89,13 @@ def fall_from(
     """
     skeleton = character.skeleton
     bones = skeleton.indices(body.bone for body in ragdoll.bodies)
-    rows = np.zeros(len(skeleton) + 1, dtype=int)  # bones above every body ride on the first
+    rows = np.full(len(skeleton) + 1, ragdoll.top)  # bones above every body ride on the top one
     rows[bones] = np.arange(len(bones))
     carriers = skeleton.nearest_ancestors(bones)
     poses = motions[:, rows[carriers]] @ character.reference
 
-    parents = np.where(carriers < 0, bones[0], skeleton.parents)
-    parents[bones[0]] = -1
+    parents = np.where(carriers < 0, bones.min(), skeleton.parents)
+    parents[bones.min()] = -1
     order = parents_first(parents)
     places = np.append(np.argsort(order), -1)
     tree = Skeleton(tuple(skeleton.names[b] for b in order), places[parents[order]], pose[order])

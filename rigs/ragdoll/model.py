@@ -66,5 +66,11 @@ class Ragdoll:
         return {body.bone: row for row, body in enumerate(self.bodies)}
 
     @property
+    def top(self) -> int:
+        """The place of the body that all others hang from: 0, unless someone reordered them."""
+        children = {joint.child for joint in self.joints}
+        return next((row for bone, row in self.rows.items() if bone not in children), 0)
+
+    @property
     def mass(self) -> float:
         return sum(body.mass for body in self.bodies)

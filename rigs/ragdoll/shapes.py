@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from ..transforms import Floats, Ints, compose, matrix_to_quat, unit
 from .model import Body, Quaternion, Shape, Vector
 
+MIRROR = np.diag([-1.0, 1, 1, 1])  # MIRROR @ frame @ MIRROR is the frame on the other side
+
 
 def as_vector(values: ArrayLike) -> Vector:
     x, y, z = np.asarray(values, dtype=float).tolist()

@@ -1,0 +1,246 @@
+"""Each joint's frames and limits: from anatomy, widened to hold the character's own clips.
+
+Frames come from where joints lie, never from bone axes, so bone rolls change nothing. A positive
+bend takes Y toward Z, and is the way in which the joint folds.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..roles import Limb
+from ..transforms import (
+    FORWARD,
+    LEFT,
+    UP,
+    Floats,
+    Mask,
+    decompose,
+    quat_to_matrix,
+    rotation_between,
+    unit,
+)
+from . import limits
+from .feel import Feel
+from .model import Joint
+from .shapes import as_quaternion, as_vector
+from .surface import Surface
+
+NARROWEST = 5.0  # degrees: PhysX jitters in a cone that is narrower but not locked
+_POSES = 1200  # of all the clips together, at most
+_ARM_OUT = np.radians(60)  # a neutral arm is raised this far sideways, mid-way in its range
+_CLEAR_BEND = np.sin(np.radians(12))  # less than this may be a knock knee, and tells nothing
+
+
+@dataclass(frozen=True)
+class Range:
+    """Degrees: as anatomy has them, then the most that a feel or a clip can make of them."""
+
+    bend: tuple[float, float]
+    swing: float
+    twist: float
+    widest_bend: tuple[float, float] = (-120, 120)
+    widest_swing: float = 90
+    widest_twist: float = 75
+
+
+_RANGES = {
+    "spine": Range((-25, 45), 25, 25),
+    "neck": Range((-30, 35), 30, 20),
+    "head": Range((-45, 45), 35, 50),
+    "shoulder": Range((-55, 125), 70, 45, (-150, 170), 120),
+    "hip": Range((-25, 100), 40, 25, (-100, 160)),
+    "haunch": Range((-50, 50), 25, 15),  # the top of any limb that is not a humanoid's
+    "hinge": Range((0, 135), 5, 5, (-10, 165), 30, 30),
+    "end": Range((-35, 35), 20, 15),
+    "tail": Range((-35, 35), 35, 15),
+}
+TRUNK = ("spine", "neck", "head")
+
+
+class Articulation:
+    """The joints that a character's bones would have."""
+
+    def __init__(self, surface: Surface) -> None:
+        self.surface, self.character = surface, surface.character
+        self.roles, self.skeleton = self.character.roles, self.character.skeleton
+        self._limbs = {bone: limb for limb in self.roles.limbs for bone in limb.bones}
+        self._trunk = (self.roles.hips, *self.roles.spine, *self.roles.neck, self.roles.head)
+
+    def kind(self, bone: str) -> str:
+        roles, limb = self.roles, self._limbs.get(bone)
+        if limb and bone == limb.upper:
+            human = {"arm": "shoulder", "leg": "hip"} if roles.humanoid else {}
+            return human.get(limb.kind, "haunch")
+        if limb:
+            return "hinge" if bone == limb.lower else "end"
+        if bone in self._trunk or bone == roles.root:
+            return "head" if bone == roles.head else "neck" if bone in roles.neck else "spine"
+        return "spine" if any(bone == limb.girdle for limb in roles.limbs) else "tail"
+
+    def place(self, bone: str) -> Floats:
+        return self.character.reference[self.skeleton.index(bone), :3, 3]
+
+    def far_end(self, bone: str, carried: Mask) -> Floats | None:
+        """The last joint of a limb or tail that a body on `bone` reaches by these bones."""
+        onward = [
+            other
+            for other in self._onward(bone)
+            if carried[self.skeleton.parents[self.skeleton.index(other)]]
+        ]
+        return self.place(onward[-1]) if onward else None
+
+    def frames(self, bone: str) -> tuple[Floats, Floats]:
+        """The joint's axes (3, 3) on the bone and on its parent."""
+        kind, along = self.kind(bone), self._direction(bone)
+        if kind in ("shoulder", "hip"):
+            neutral = self._neutral(self._limbs[bone])
+            return rotation_between(neutral[:, 1], along) @ neutral, neutral
+        if kind == "hinge":
+            limb = self._limbs[bone]
+            pin = self._pin(limb)
+            return _about(pin, along), _about(pin, self._direction(limb.upper))
+        axes = _along(along, self._left)
+        return axes, axes
+
+    def joint(self, parent: str, child: str, feel: Feel) -> Joint:
+        rotation, neutral = map(as_quaternion, self.frames(child))
+        usual, loose = _RANGES[self.kind(child)], feel.looseness
+        joint = Joint(parent, child, as_vector(self.place(child)), rotation, neutral, (0, 0), 0, 0)
+        # A stiff joint closes in on the reference pose; a loose one opens out from the neutral.
+        rest = limits.rest_angles(joint)[0] * max(1 - loose, 0)
+        low, high = np.multiply(usual.bend, loose) + rest
+        joint = replace(
+            joint, bend=(low, high), swing=usual.swing * loose, twist=usual.twist * loose
+        )
+        if feel.hold_clips and self.character.clips:
+            turns = limits.turn_of(joint, self._rotations(parent), self._rotations(child))
+            joint = _holding(joint, limits.angles_of(turns), feel.hold_clips, usual)
+        return holding_rest(_capped(joint, usual))
+
+    @cached_property
+    def _left(self) -> Floats:
+        """The body's own left: it may stand askew in the reference pose."""
+        sides = {"L": 1, "R": -1}
+        paired = [
+            x for x in self.roles.limbs if all(self.roles.limb(x.kind, s) for s in ("L", "R"))
+        ]
+        across = unit(
+            sum((self.place(x.upper) * sides[x.side] for x in paired), np.zeros(3)) * (1, 0, 1)
+        )
+        return across if 0.5 < across[0] < 0.999 else LEFT
+
+    def _onward(self, bone: str) -> list[str]:
+        """The bones that follow this one in its limb, trunk or tail."""
+        limb = self._limbs.get(bone)
+        chain = limb.bones if limb else self._trunk if bone in self._trunk else self.roles.tail
+        return [other for other in chain[chain.index(bone) + 1 :] if other] if bone in chain else []
+
+    def _direction(self, bone: str) -> Floats:
+        """Toward the next joint of the bone's chain; at a chain's end, into the skin beyond."""
+        if self.roles.humanoid and bone in self._trunk:
+            return UP
+        least = 0.01 * self.surface.size
+        for offset in (self.place(other) - self.place(bone) for other in self._onward(bone)):
+            if np.linalg.norm(offset) > least:
+                return unit(offset)
+        index = self.skeleton.index(bone)
+        carried = self.skeleton.subtrees[index] & (self.surface.worn == self.surface.worn[index])
+        offset = self.place(bone) - self.character.reference[self.skeleton.parents[index], :3, 3]
+        if self.surface.bone_areas[carried].any():
+            offset = self.surface.centre_of(carried) - self.place(bone)
+        return unit(offset) if np.linalg.norm(offset) > least else UP
+
+    def _neutral(self, limb: Limb) -> Floats:
+        outward = self._left * (1 if limb.side == "L" else -1)
+        along = -UP if limb.kind == "leg" else outward * np.sin(_ARM_OUT) - UP * np.cos(_ARM_OUT)
+        return _about(np.cross(along, np.cross(self._left, UP)), along)
+
+    def _pin(self, limb: Limb) -> Floats:
+        """The axis of a knee or elbow: as the clips bend it, or the reference pose, or anatomy."""
+        upper, lower = self._direction(limb.upper), self._direction(limb.lower)
+        usual = self.frames(limb.upper)[0][:, 0]
+        if self.kind(limb.upper) == "haunch":
+            usual = unit(np.cross(upper, FORWARD) + 1e-3 * LEFT)
+        usual = usual if limb.kind == "arm" else -usual
+        at_rest = np.cross(upper, lower)
+        if self.character.clips:
+            seen, twin = (
+                self._bends(limb),
+                self.roles.limb(limb.kind, "R" if limb.side == "L" else "L"),
+            )
+            if twin and twin.lower and self._stand_alike(limb, twin):
+                seen = np.concatenate([seen, self._bends(twin) * (1, -1, -1)])
+            clear = seen[np.linalg.norm(seen, axis=1) > 2 * _CLEAR_BEND]
+            if len(clear) > 0.05 * len(seen) and np.linalg.norm(clear.mean(0)) > _CLEAR_BEND:
+                return unit(clear.mean(0))
+        plausible = not self.roles.humanoid or unit(at_rest) @ usual > 0.3
+        return unit(at_rest) if plausible and np.linalg.norm(at_rest) > _CLEAR_BEND else usual
+
+    def _bends(self, limb: Limb) -> Floats:
+        """(poses, 3): the axis about which each pose bends the limb, as long as the bend's sine."""
+        turns = self._rotations(limb.upper).swapaxes(1, 2) @ self._rotations(limb.lower)
+        return np.cross(self._direction(limb.upper), turns @ self._direction(limb.lower))
+
+    def _stand_alike(self, limb: Limb, twin: Limb) -> bool:
+        ways = [[self._direction(x.upper), self._direction(x.lower)] for x in (limb, twin)]
+        return np.allclose(ways[0], np.multiply(ways[1], (-1, 1, 1)), atol=0.02)
+
+    @cached_property
+    def _poses(self) -> Floats:
+        clips = self.character.clips
+        stride = -(-sum(len(clip.poses) for clip in clips) // _POSES)
+        return np.concatenate([clip.poses[::stride] for clip in clips])
+
+    def _rotations(self, bone: str) -> Floats:
+        """(poses, 3, 3): how the clips turn a bone from the reference pose."""
+        index = self.skeleton.index(bone)
+        turned = quat_to_matrix(decompose(self._poses[:, index])[1])
+        return turned @ self.character.reference[index, :3, :3].T
+
+
+def holding_rest(joint: Joint) -> Joint:
+    """The joint with limits wide enough for the reference pose."""
+    if limits.excess(joint, limits.rest_angles(joint)) < 0.01:
+        return joint
+    anything = Range((0, 0), 0, 0, (-177, 177), 177, 177)
+    return _capped(_holding(joint, limits.rest_angles(joint)[None], 1, anything), anything)
+
+
+def _holding(joint: Joint, angles: Floats, share: float, within: Range) -> Joint:
+    """Limits widened to hold this share of the angles (poses, 3), where that can be done."""
+    widest = np.array([within.widest_twist, within.widest_swing])
+    aside = np.abs(angles[:, 1:])
+    aside /= np.maximum(np.linalg.norm(aside / widest, axis=1, keepdims=True), 1)
+    low, high = np.quantile(angles[:, 0], [(1 - share) / 2, (1 + share) / 2])
+    least = np.maximum([joint.twist, joint.swing], NARROWEST)
+    # Of the ellipses between the present one and the widest, the smallest that holds enough.
+    steps = np.linspace(least, np.maximum(widest, least), 16).T
+    twists, swings = (grid.ravel() for grid in np.meshgrid(*steps))
+    needed = np.quantile(aside**2 @ np.array([twists, swings]) ** -2.0, share, axis=0)
+    best = np.where(needed <= 1 + 1e-9, twists + swings, np.inf).argmin()
+    bend = min(joint.bend[0], low), max(joint.bend[1], high)
+    return replace(joint, bend=bend, swing=swings[best], twist=twists[best])
+
+
+def _capped(joint: Joint, within: Range) -> Joint:
+    """Limits in whole degrees that an engine holds steadily."""
+    low, high = np.clip(joint.bend, *within.widest_bend).round(3)
+    swing = np.clip(max(joint.swing, joint.twist / 4), NARROWEST, within.widest_swing).round(3)
+    twist = np.clip(max(joint.twist, joint.swing / 4), NARROWEST, within.widest_twist).round(3)
+    bend = float(np.floor(low)) + 0.0, float(np.ceil(max(high, low + NARROWEST))) + 0.0
+    return replace(joint, bend=bend, swing=float(np.ceil(swing)), twist=float(np.ceil(twist)))
+
+
+def _about(pin: Floats, along: Floats) -> Floats:
+    """Axes with X exactly on `pin`, and Y as near to `along` as can be."""
+    x, z = unit(pin), unit(np.cross(pin, along))
+    return np.stack([x, np.cross(z, x), z], 1) if z.any() else _along(along, LEFT)
+
+
+def _along(along: Floats, left: Floats) -> Floats:
+    """Axes with Y exactly on `along`. X is to the left, or level where Y points sideways."""
+    sideways = along @ left
+    z = np.cross(left, along) if abs(sideways) < 0.9 else -UP + along * along[1]
+    return np.stack([np.cross(along, unit(z)), along, unit(z)], 1)

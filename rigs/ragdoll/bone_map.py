@@ -1,0 +1,149 @@
+"""Finds, in another rig, the bone for each body of a ragdoll, and says how."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from ..anatomy.names import normalised
+from ..character import Character
+from ..findings import Finding, InputError, unknown_name
+from .record import Record, chain_of, chain_places
+
+How = Literal["override", "exact name", "normalised name", "role", "position", "heir", "none"]
+_NEAR_ALONG = 0.2  # of a spine, neck or tail
+
+
+@dataclass(frozen=True)
+class Match:
+    source: str
+    target: str  # "" if there is none
+    how: How
+    candidates: tuple[str, ...] = ()  # where several bones would do
+
+    def __str__(self) -> str:
+        if self.target:
+            return f"{self.source} -> {self.target} ({self.how})"
+        return f"{self.source} -> ({'left out' if self.how == 'override' else 'no match'})"
+
+
+def map_bones(
+    record: Record, target: Character, overrides: Mapping[str, str], same_skin: bool
+) -> tuple[tuple[Match, ...], list[Finding]]:
+    """A match for each of the record's seats. No two get the same bone."""
+    search = _Search(record, target, same_skin)
+    matches = _overridden(record, target, overrides)
+    doubts: dict[str, tuple[str, ...]] = {}
+    for how, find in search.methods():
+        if how == "heir" and not (same_skin or _same_names(matches.values())):
+            continue  # in another rig, a bone above a missing one is no more than a guess
+        for bone in (bone for bone in record.seats if bone not in matches):
+            taken = {match.target for match in matches.values()}
+            found = [name for name in find(bone) if name not in taken]
+            if bone in doubts:  # a later method may settle a tie, but not bring in a third bone
+                found = [name for name in found if name in doubts[bone]]
+            if len(found) == 1:
+                matches[bone] = Match(bone, found[0], how, doubts.get(bone, ()))
+            elif found:
+                doubts[bone] = tuple(found)
+    ordered = tuple(
+        matches.get(bone) or Match(bone, "", "none", doubts.get(bone, ())) for bone in record.seats
+    )
+    return ordered, [finding for match in ordered for finding in search.findings(match)]
+
+
+def _same_names(matches: Iterable[Match]) -> bool:
+    return all(match.how in ("exact name", "override") for match in matches)
+
+
+def _overridden(
+    record: Record, target: Character, overrides: Mapping[str, str]
+) -> dict[str, Match]:
+    sources: dict[str, str] = {}
+    for source, bone in overrides.items():
+        if source not in record.seats:
+            raise unknown_name("ragdoll body", source, record.seats)
+        if bone and bone not in target.skeleton.names:
+            raise unknown_name("bone", bone, target.skeleton.names)
+        if bone and sources.setdefault(bone, source) != source:
+            raise InputError(
+                f'The bone map sends both "{sources[bone]}" and "{source}" to "{bone}".',
+                'A bone takes one body; send the other elsewhere, or to "" to leave it out.',
+            )
+    return {source: Match(source, bone, "override") for source, bone in overrides.items()}
+
+
+class _Search:
+    def __init__(self, record: Record, target: Character, same_skin: bool) -> None:
+        self.record, self.target, self.same_skin = record, target, same_skin
+        self.roles = target.roles.by_role()
+        self.spellings: dict[str, list[str]] = {}
+        for name in target.skeleton.names:
+            self.spellings.setdefault(normalised(name), []).append(name)
+
+    def methods(self) -> list[tuple[How, Callable[[str], list[str]]]]:
+        return [
+            ("exact name", lambda bone: self._credible(bone, self._exact(bone))),
+            ("normalised name", lambda bone: self._credible(bone, self._alike(bone))),
+            ("role", self._by_role),
+            ("position", self._in_place),
+            ("heir", self._heir),
+        ]
+
+    def _exact(self, bone: str) -> list[str]:
+        return [bone] if bone in self.target.skeleton.names else []
+
+    def _alike(self, bone: str) -> list[str]:
+        return self.spellings.get(normalised(bone), [])
+
+    def _in_place(self, bone: str) -> list[str]:
+        return self.record.bones_at(self.record.seats[bone], self.target) if self.same_skin else []
+
+    def _playing(self, bone: str) -> list[str]:
+        """The bones of the seat's role, or those near its place in a chain, nearest first."""
+        seat = self.record.seats[bone]
+        if chain_of(seat.role):
+            places = chain_places(self.target, seat.role)
+            off = {name: abs(place - seat.along) for name, place in places.items()}
+            nearest = sorted(off, key=off.__getitem__)
+            return [name for name in nearest if off[name] <= off[nearest[0]] + _NEAR_ALONG]
+        return [self.roles[seat.role]] if seat.role in self.roles else []
+
+    def _by_role(self, bone: str) -> list[str]:
+        in_place = self._in_place(bone)
+        playing = [name for name in self._playing(bone) if name in in_place or not in_place]
+        return playing[:1]
+
+    def _credible(self, bone: str, named: list[str]) -> list[str]:
+        """A name can mislead: "Hips", "Leg" and "Bone.017" are other parts in other rigs."""
+        expected = self._in_place(bone) or self._playing(bone)
+        return named if not expected or set(named) & set(expected) else []
+
+    def _heir(self, bone: str) -> list[str]:
+        """The nearest ancestor that is left, which is where a removed bone's place has gone."""
+        for ancestor in self.record.seats[bone].above:
+            if ancestor in self.record.seats:
+                break
+            if found := self._exact(ancestor) or self._alike(ancestor):
+                return found
+        return []
+
+    def findings(self, match: Match) -> list[Finding]:
+        source, name = match.source, self.target.name
+        fix = f'Name its bone in the bone map, or map "{source}" to "" to leave the body out.'
+        if match.candidates:
+            choice = (
+                f'"{match.target}" was taken, by {match.how}' if match.target else "none was taken"
+            )
+            listed = ", ".join(f'"{bone}"' for bone in match.candidates)
+            message = f'Several bones of {name} match "{source}": {listed}; {choice}.'
+            return [Finding("bone-ambiguous", "warning", message, fix, bone=source)]
+        if match.how == "none":
+            message = f'No bone of {name} is there for the body on "{source}", so it is left out.'
+            return [Finding("bone-unmatched", "warning", message, fix, bone=source)]
+        if match.how not in ("override", "exact name") and self._exact(source):
+            message = (
+                f'"{source}" is another part in {name}, so its body went to "{match.target}", '
+                f"by {match.how}."
+            )
+            return [Finding("bone-name-misleads", "info", message, fix, bone=source)]
+        return []

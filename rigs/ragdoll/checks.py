@@ -1,0 +1,277 @@
+"""What would make a ragdoll jitter, jump or come apart in a game."""
+
+import numpy as np
+
+from ..character import Character
+from ..findings import Finding
+from . import limits
+from .articulation import NARROWEST
+from .feel import MAX_MASS_RATIO
+from .model import Ragdoll
+from .overlaps import colliding_gaps
+from .shapes import Solids, half_size
+from .surface import Surface
+
+_OVERLAP = 0.002  # of the height
+_OFF_SKIN = 0.6  # of the skin's own thickness
+_OFF_BONE = 0.1  # of the height
+_OUTSIDE_LIMITS = 2.0  # degrees
+_WIDEST = 177.0  # degrees, the most that Unity's joints take
+_SCALED = 0.02
+
+
+def check_ragdoll(character: Character, ragdoll: Ragdoll) -> list[Finding]:
+    """Every finding; but if the ragdoll is not sound enough to measure, only why not."""
+    return unsound(character, ragdoll) or [
+        *_mass_ratios(ragdoll),
+        *_overlaps(character, ragdoll),
+        *_off_skin(character, ragdoll),
+        *_off_bones(character, ragdoll),
+        *_limits(ragdoll),
+        *_scaled_bones(character, ragdoll),
+    ]
+
+
+def unsound(character: Character, ragdoll: Ragdoll) -> list[Finding]:
+    """The errors with which a ragdoll cannot be simulated."""
+    missing = [
+        Finding(
+            "body-without-bone",
+            "error",
+            f'A body sits on "{bone}", which is not among the bones of {character.name}.',
+            "Correct the name, or transfer the ragdoll to this character.",
+            bone=bone,
+        )
+        for bone in ragdoll.rows
+        if bone not in character.skeleton.names
+    ]
+    return missing + bad_values(ragdoll) + _disconnected(ragdoll)
+
+
+def bad_values(ragdoll: Ragdoll) -> list[Finding]:
+    """The errors that no other character would mend."""
+    faults = [] if ragdoll.bodies else [("", "There is no body", "Fit a ragdoll.")]
+    for row, body in enumerate(ragdoll.bodies):
+        materials = body.friction, body.bounciness, body.linear_damping, body.angular_damping
+        sizes = body.shape.half_height, *half_size(body.shape)
+        rules = (
+            (ragdoll.rows[body.bone] == row, "shares its bone with another", "Remove one of them."),
+            (0 < body.mass < np.inf, "has no usable mass", "Give a mass above 0."),
+            (
+                min(sizes) >= 0 and 0 < np.prod(sizes[1:]) < np.inf,
+                "has no size",
+                "Give sizes above 0.",
+            ),
+            (min(materials) >= 0, "has a negative friction, bounce or damping", "Give 0 or more."),
+            (_is_frame(body.position, body.rotation), "has no usable frame", _FRAME_FIX),
+        )
+        faults += [
+            (body.bone, f'The body on "{body.bone}" {why}', fix) for ok, why, fix in rules if not ok
+        ]
+    for joint in ragdoll.joints:
+        low, high = joint.bend
+        rules = (
+            (-180 <= low <= high <= 180, "has no range of bend", "Give [low, high] within 180."),
+            (0 <= joint.swing <= 180, "has no range of swing", "Give 0 to 180 degrees."),
+            (0 <= joint.twist <= 180, "has no range of twist", "Give 0 to 180 degrees."),
+            (_is_frame(joint.position, joint.rotation), "has no usable frame", _FRAME_FIX),
+            (_is_frame(joint.position, joint.neutral), "has no usable neutral", _FRAME_FIX),
+        )
+        faults += [
+            (joint.child, f'The joint of "{joint.child}" {why}', fix)
+            for ok, why, fix in rules
+            if not ok
+        ]
+    named = [bone for j in ragdoll.joints for bone in (j.parent, j.child)]
+    faults += [
+        (
+            bone,
+            f'A joint or ignored pair names "{bone}", which has no body',
+            "Correct or remove it.",
+        )
+        for bone in dict.fromkeys([*named, *(bone for pair in ragdoll.ignore for bone in pair)])
+        if bone not in ragdoll.rows
+    ]
+    return [
+        Finding("ragdoll-value", "error", f"{why}.", fix, bone=bone) for bone, why, fix in faults
+    ]
+
+
+_FRAME_FIX = "Give three finite numbers for a position, and a unit quaternion for a rotation."
+
+
+def _is_frame(position: tuple[float, ...], quat: tuple[float, ...]) -> bool:
+    return bool(np.isfinite([*position, *quat]).all() and np.linalg.norm(quat) > 1e-6)
+
+
+def _disconnected(ragdoll: Ragdoll) -> list[Finding]:
+    children = [joint.child for joint in ragdoll.joints]
+    tops = [bone for bone in ragdoll.rows if bone not in children]
+    held = set(tops[:1])
+    for _ in ragdoll.joints:
+        held |= {joint.child for joint in ragdoll.joints if joint.parent in held}
+    return [
+        Finding(
+            "body-disconnected",
+            "error",
+            f'The body on "{bone}" is the child of several joints.'
+            if children.count(bone) > 1
+            else f'No chain of joints holds the body on "{bone}" to the rest.',
+            "Make each body but the first the child of just one joint, or refit the ragdoll.",
+            bone=bone,
+        )
+        for bone in ragdoll.rows
+        if bone not in held or children.count(bone) > 1
+    ]
+
+
+def _mass_ratios(ragdoll: Ragdoll) -> list[Finding]:
+    masses = {body.bone: body.mass for body in ragdoll.bodies}
+    findings = []
+    for joint in ragdoll.joints:
+        light, heavy = sorted((joint.parent, joint.child), key=masses.__getitem__)
+        ratio = masses[heavy] / masses[light]
+        if ratio > MAX_MASS_RATIO * (1 + 1e-4):
+            findings.append(
+                Finding(
+                    "mass-ratio",
+                    "error",
+                    f'The joint from "{joint.parent}" to "{joint.child}" has {ratio:.1f} times as '
+                    "much mass on one side as on the other, which makes solvers jitter.",
+                    f'Give "{light}" at least {masses[heavy] / MAX_MASS_RATIO * 1.005:.3g} kg, '
+                    f'or "{heavy}" less.',
+                    bone=joint.child,
+                    measured=ratio,
+                    limit=MAX_MASS_RATIO,
+                )
+            )
+    return findings
+
+
+def _overlaps(character: Character, ragdoll: Ragdoll) -> list[Finding]:
+    limit = _OVERLAP * character.height
+    return [
+        Finding(
+            "collider-overlap",
+            "warning",
+            f'The colliders on "{a}" and "{b}" overlap by {-gap:.3g} m at rest.',
+            "Shrink or move one of them, or add the pair to the ragdoll's ignored pairs.",
+            bone=b,
+            measured=-gap,
+            limit=limit,
+        )
+        for (a, b), gap in colliding_gaps(ragdoll).items()
+        if -gap > limit
+    ]
+
+
+def _off_skin(character: Character, ragdoll: Ragdoll) -> list[Finding]:
+    """Goes by the third of its skin that a collider fits best: the rest may be a cape or a hat."""
+    surface, findings = Surface(character), []
+    carried = surface.carried(tuple(ragdoll.rows))
+    for body in ragdoll.bodies:
+        if not surface.bone_areas[carried[body.bone]].any():
+            continue
+        points = surface.sample(carried[body.bone], 200).points
+        distance = float(np.quantile(np.abs(Solids.of([body]).distances(points)), 1 / 3))
+        thickness = np.sqrt(max(np.linalg.eigvalsh(np.cov(points.T))[:2].sum(), 0))
+        limit = float(max(_OFF_SKIN * thickness, 0.015 * surface.size))
+        if distance > limit:
+            findings.append(
+                Finding(
+                    "collider-off-skin",
+                    "warning",
+                    f'Most of the skin of "{body.bone}" is {distance:.3g} m or more from its '
+                    "collider, so it will float or sink into the ground.",
+                    "Move or resize the collider, or fit a new ragdoll.",
+                    bone=body.bone,
+                    measured=distance,
+                    limit=limit,
+                )
+            )
+    return findings
+
+
+def _off_bones(character: Character, ragdoll: Ragdoll) -> list[Finding]:
+    limit, findings = _OFF_BONE * character.height, []
+    for joint in ragdoll.joints:
+        place = character.reference[character.skeleton.index(joint.child), :3, 3]
+        distance = float(np.linalg.norm(place - joint.position))
+        if distance > limit:
+            findings.append(
+                Finding(
+                    "joint-off-bone",
+                    "warning",
+                    f'The joint of "{joint.child}" is {distance:.3g} m from its bone, so the skin '
+                    "will stretch as it turns.",
+                    "Move the joint to the head of the bone.",
+                    bone=joint.child,
+                    measured=distance,
+                    limit=limit,
+                )
+            )
+    return findings
+
+
+def _limits(ragdoll: Ragdoll) -> list[Finding]:
+    findings = []
+    for joint in ragdoll.joints:
+        angles = limits.rest_angles(joint)
+        if (excess := float(limits.excess(joint, angles))) > _OUTSIDE_LIMITS:
+            bend, twist, swing = np.round(angles) + 0.0
+            findings.append(
+                Finding(
+                    "rest-outside-limits",
+                    "warning",
+                    f'At rest "{joint.child}" is {excess:.0f} degrees outside its limits, and will '
+                    "snap as a fall begins.",
+                    f"Widen them to hold a bend of {bend:.0f}, a swing of {abs(swing):.0f} and a "
+                    f"twist of {abs(twist):.0f} degrees.",
+                    bone=joint.child,
+                    measured=excess,
+                    limit=_OUTSIDE_LIMITS,
+                )
+            )
+        cone = (joint.swing, joint.twist)
+        if (
+            any(0 < angle < NARROWEST for angle in cone)
+            or max(*cone, *map(abs, joint.bend)) > _WIDEST
+        ):
+            findings.append(
+                Finding(
+                    "limit-unsteady",
+                    "warning",
+                    f'PhysX cannot hold the limits of "{joint.child}" steadily.',
+                    f"Make swing and twist 0, or at least {NARROWEST:g} degrees, and keep every "
+                    f"limit within {_WIDEST:g}.",
+                    bone=joint.child,
+                )
+            )
+    return findings
+
+
+def _scaled_bones(character: Character, ragdoll: Ragdoll) -> list[Finding]:
+    """Engines want scale 1 on bodies; a fall that starts in such a frame changes size."""
+    bones = character.skeleton.indices(ragdoll.rows)
+    worst: dict[str, tuple[float, str, int]] = {}
+    for clip in character.clips:
+        scales = np.linalg.norm(clip.poses[:, bones, :3, :3], axis=-2)
+        off = np.abs(scales - 1).max(-1)
+        for bone, amount, frame in zip(ragdoll.rows, off.max(0), off.argmax(0), strict=True):
+            if amount > worst.get(bone, (_SCALED,))[0]:
+                worst[bone] = float(amount), clip.name, int(frame)
+    return [
+        Finding(
+            "bone-scaled",
+            "warning",
+            f'The clip "{clip}" scales "{bone}", which has a body, by {amount:.0%}. Its collider '
+            "will not match the skin in a fall that starts there.",
+            "Key the scale on a bone that has no body, or remove those keys.",
+            bone=bone,
+            clip=clip,
+            frame=frame,
+            measured=amount,
+            limit=_SCALED,
+        )
+        for bone, (amount, clip, frame) in worst.items()
+    ]

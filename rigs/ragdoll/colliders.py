@@ -1,0 +1,215 @@
+"""Fits a capsule, box or sphere to each patch of skin, by the distance that a viewer would see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from ..transforms import LEFT, Floats, Mask, affine, rotation, rotation_between, unit
+from .model import Shape
+from .shapes import Solids, as_vector
+
+_STEPS = 24
+_OUTLIER = 1.0  # in thicknesses: skin much further off than this no longer pulls on the shape
+_OVERHANG = 4.0  # the cost of reaching out where there is no skin, as from an open sleeve
+_WELL_INSIDE = 0.3  # in thicknesses: how deep in its collider a limb's bone should lie
+_THINNEST = 0.25  # in thicknesses
+# A capsule rolls best and costs least, so another type must fit this much better.
+_HANDICAPS = {"capsule": 1.0, "box": 1.1, "sphere": 0.97}
+_LIMB_HANDICAPS = {"capsule": 1.0, "box": 1.8, "sphere": 1.2}
+_BARE_BONE = 0.5  # the cost of leaving a limb's bone outside its collider
+# Of a shape's ten parameters (centre, turn, core, radius), those that it may change.
+_FREE = {
+    "capsule": (1, 1, 1, 1, 0, 1, 0, 1, 0, 1),
+    "box": (1, 1, 1, 1, 1, 1, 1, 1, 1, 0),
+    "sphere": (1, 1, 1, 0, 0, 0, 0, 0, 0, 1),
+}
+_DIRECTIONS = unit([way for way in product((-1, 0, 1), repeat=3) if any(way)])
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """What one collider is to match."""
+
+    points: Floats  # (points, 3)
+    weights: Floats  # (points,)
+    axes: Floats  # (3, 3): the part's own, with Y along it
+    thickness: float  # a rough radius, the unit in which the fit is done
+    spine: Floats | None  # (2, 3): for a limb or tail, the ends of the bones that it must hold
+    centred: bool  # whether it is its own mirror image in X = 0, with `axes` square to that
+
+
+@dataclass(frozen=True, eq=False)
+class Collider:
+    frame: Floats  # (4, 4)
+    shape: Shape
+
+
+def fit_colliders(targets: Sequence[Target]) -> list[Collider]:
+    """Several first guesses for each target are refined side by side, and the best one wins."""
+    origins = [np.average(t.points, 0, t.weights) * (not t.centred, 1, 1) for t in targets]
+    clouds = np.array(
+        [(t.points - o) @ t.axes / t.thickness for t, o in zip(targets, origins, strict=True)]
+    )
+    weights = np.array([target.weights / target.weights.sum() for target in targets])
+    guesses = [
+        (row, *guess)
+        for row, target in enumerate(targets)
+        for guess in _guesses(clouds[row][target.weights > 0.5], target.centred)
+    ]
+    rows, types, frames, cores, radii = (np.array(column) for column in zip(*guesses, strict=True))
+    spines = np.array(
+        [
+            np.zeros((2, 3)) if t.spine is None else (t.spine - o) @ t.axes / t.thickness
+            for t, o in zip(targets, origins, strict=True)
+        ]
+    )
+    in_limb = np.array([target.spine is not None for target in targets])
+    flesh = np.where(weights[..., None] * 2 > weights.max(1)[:, None, None], clouds, 0)
+    bounds = np.quantile(flesh @ _DIRECTIONS.T, 0.995, axis=1)
+    bounds = np.maximum(bounds, (spines @ _DIRECTIONS.T).max(1) + _WELL_INSIDE)
+    problem = _Problem(
+        clouds[rows],
+        weights[rows],
+        bounds[rows],
+        spines[rows],
+        in_limb[rows],
+        np.array([_FREE[kind] for kind in types], dtype=bool),
+        np.array([targets[row].centred for row in rows]),
+    )
+    solids, costs = problem.solve(Solids(frames, cores, radii))
+    costs = (costs + 1e-3) * [
+        (_LIMB_HANDICAPS if limb else _HANDICAPS)[kind]
+        for kind, limb in zip(types, in_limb[rows], strict=True)
+    ]
+    colliders = []
+    for row, (target, origin) in enumerate(zip(targets, origins, strict=True)):
+        best = np.where(rows == row, costs, np.inf).argmin()
+        frame = affine(solids.axes[best], solids.centres[best] * target.thickness)
+        shape = _shape(types[best], solids.cores[best], solids.radii[best], target.thickness)
+        colliders.append(Collider(affine(target.axes, origin) @ frame, shape))
+    return colliders
+
+
+def _shape(kind: str, core: Floats, radius: float, scale: float) -> Shape:
+    if kind == "box":
+        return Shape("box", half_extents=as_vector(core * scale))
+    if kind == "sphere" or core[1] < 0.05 * radius:
+        return Shape("sphere", float(radius + core[1] / 3) * scale)
+    return Shape("capsule", float(radius) * scale, float(core[1]) * scale)
+
+
+def _guesses(points: Floats, centred: bool) -> list[tuple[str, Floats, Floats, float]]:
+    """Types, frames, cores and radii to start from."""
+    spread = np.cov(points.T) if len(points) > 1 else np.eye(3)
+    if centred:
+        spread[0, 1:] = spread[1:, 0] = 0
+    longest = np.linalg.eigh(spread)[1][:, -1]
+    longest = LEFT if abs(longest[0]) > 0.999 else longest * (1 if longest[1] >= 0 else -1)
+    along_skin = rotation_between((0, 1, 0), longest)
+    if longest[1] > 0.8:  # nearly along the bone, so one guess does for both
+        turns = {"capsule": [along_skin], "box": [along_skin]}
+    else:
+        turns = {"capsule": [np.eye(3), along_skin], "box": [np.eye(3)]}
+    guesses = []
+    for kind, turn in [(k, turn) for k in turns for turn in turns[k]] + [("sphere", np.eye(3))]:
+        low, high = np.quantile(points @ turn, [0.05, 0.95], axis=0)
+        size = np.maximum((high - low) / 2, _THINNEST)
+        centre = turn @ ((low + high) / 2) * (not centred, 1, 1)
+        radius = {"capsule": np.sqrt(size[0] * size[2]), "box": 0, "sphere": size.mean()}[kind]
+        core = np.maximum(size - radius, 0.1) * _FREE[kind][6:9]
+        guesses.append((kind, affine(turn, centre), core, radius))
+    return guesses
+
+
+@dataclass(frozen=True, eq=False)
+class _Problem:
+    """Robust least squares for many solids at once, each with its own points."""
+
+    points: Floats  # (solids, points, 3)
+    weights: Floats  # (solids, points), each row sums to 1
+    bounds: Floats  # (solids, directions): how far the skin reaches
+    spines: Floats  # (solids, 2, 3)
+    in_limb: Mask  # (solids,)
+    free: Mask  # (solids, 10)
+    centred: Mask  # (solids,)
+
+    def solve(self, solids: Solids) -> tuple[Solids, Floats]:
+        """Levenberg-Marquardt; gives the solids and their costs."""
+        costs, normal, slope = self._linearise(solids)
+        damping = np.full(len(costs), 0.1)
+        for _ in range(_STEPS):
+            damped = normal + (damping[:, None, None] * np.eye(10))
+            tried = self._moved(solids, -np.linalg.solve(damped, slope[..., None])[..., 0])
+            new_costs, new_normal, new_slope = self._linearise(tried)
+            better = new_costs < costs
+            solids = Solids(
+                np.where(better[:, None, None], tried.frames, solids.frames),
+                np.where(better[:, None], tried.cores, solids.cores),
+                np.where(better, tried.radii, solids.radii),
+            )
+            costs = np.where(better, new_costs, costs)
+            normal = np.where(better[:, None, None], new_normal, normal)
+            slope = np.where(better[:, None], new_slope, slope)
+            damping = np.where(better, np.maximum(damping / 2, 0.02), damping * 5)
+        return solids, costs
+
+    def _moved(self, solids: Solids, step: Floats) -> Solids:
+        """The step is in each solid's own axes."""
+        shift, turn = (np.einsum("sij,sj->si", solids.axes, step[:, i : i + 3]) for i in (0, 3))
+        shift[self.centred, 0] = turn[self.centred, 1:] = 0
+        frames = affine(rotation(turn) @ solids.axes, solids.centres + shift)
+        round_ = self.free[:, 9]
+        cores = np.maximum(solids.cores + step[:, 6:9], np.where(round_, 0, _THINNEST)[:, None])
+        return Solids(frames, cores, np.maximum(solids.radii + step[:, 9], _THINNEST) * round_)
+
+    def _linearise(self, solids: Solids) -> tuple[Floats, Floats, Floats]:
+        """Each solid's cost, normal matrix and gradient."""
+        distances, by_skin = _distances(solids, self.points)
+        overhangs, by_bounds = _overhangs(solids, self.bounds)
+        # The loss grows as the distance does, then levels off.
+        length = np.sqrt(distances**2 + 0.05**2)
+        costs = (self.weights * _OUTLIER * np.log1p(length / _OUTLIER)).sum(1)
+        pulls = self.weights / (length * (1 + length / _OUTLIER))
+        pushes = (overhangs > 0) * _OVERHANG / len(_DIRECTIONS)
+        costs += (pushes * overhangs**2).sum(1) / 2
+        bare, by_spine = _distances(solids, self.spines)
+        bare += _WELL_INSIDE
+        holds = (bare > 0) * self.in_limb[:, None] * _BARE_BONE
+        costs += (holds * bare**2).sum(1) / 2
+        normal, slope = np.zeros((len(costs), 10, 10)), np.zeros((len(costs), 10))
+        for rates, errors, weights in (
+            (by_skin, distances, pulls),
+            (by_bounds, overhangs, pushes),
+            (by_spine, bare, holds),
+        ):
+            weighted = rates * weights[:, None]
+            normal += weighted @ rates.swapaxes(1, 2)
+            slope += (weighted @ errors[..., None])[..., 0]
+        return costs, normal * (self.free[:, None] & self.free[..., None]), slope * self.free
+
+
+def _distances(solids: Solids, points: Floats) -> tuple[Floats, Floats]:
+    """Signed distances (solids, points) and their rates of change (solids, 10, points)."""
+    local = solids.axes.swapaxes(1, 2) @ (points - solids.centres[:, None]).swapaxes(1, 2)
+    beyond = np.abs(local) - solids.cores[..., None]
+    furthest = beyond.max(1, keepdims=True)
+    outside = np.maximum(beyond, 0)
+    length = np.sqrt((outside**2).sum(1, keepdims=True))
+    outward = np.where(furthest > 0, outside / (length + 1e-12), beyond == furthest)
+    distances = (length + np.minimum(furthest, 0))[:, 0] - solids.radii[:, None]
+    return distances, -_rates(np.copysign(outward, local), local)
+
+
+def _overhangs(solids: Solids, bounds: Floats) -> tuple[Floats, Floats]:
+    """How far each solid reaches past its skin in each direction, and the rates of change."""
+    local = (_DIRECTIONS @ solids.axes).swapaxes(1, 2)
+    overhangs = solids.centres @ _DIRECTIONS.T + solids.reach(_DIRECTIONS) - bounds
+    return overhangs, _rates(local, np.sign(local) * solids.cores[..., None])
+
+
+def _rates(normals: Floats, places: Floats) -> Floats:
+    """How fast the surface advances along these normals, at these places, by each parameter."""
+    turning = np.cross(places, normals, axis=1)
+    return np.concatenate([normals, turning, np.abs(normals), np.ones_like(normals[:, :1])], 1)

@@ -1,0 +1,144 @@
+"""Edits to a ragdoll. Each gives a new ragdoll and keeps the rest of the tuning."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..character import Character
+from ..findings import InputError, unknown_name
+from ..recipe import Recipe
+from ..transforms import quat_to_matrix
+from . import tuning
+from .layout import in_order
+from .model import Body, Quaternion, Ragdoll
+from .overlaps import ignore_overlaps
+from .record import Record
+from .shapes import half_size
+from .transfer import refit_ragdoll
+
+__all__ = ["add_body", "ignore_overlaps", "is_edited", "mirror_body", "remove_body", "rename_bones"]
+
+
+def add_body(ragdoll: Ragdoll, character: Character, bone: str, recipe: Recipe) -> Ragdoll:
+    """The body above gives up the skin that the new one takes."""
+    if bone in ragdoll.rows:
+        raise InputError(f'"{bone}" has a body already.', "Choose a bone that has none.")
+    return refit_ragdoll(ragdoll, character, recipe, [*ragdoll.rows, bone]).ragdoll
+
+
+def remove_body(ragdoll: Ragdoll, character: Character, bone: str, recipe: Recipe) -> Ragdoll:
+    """The body above takes over its skin and its joints."""
+    others = [other for other in ragdoll.rows if other != _body(ragdoll, bone).bone]
+    if bone in in_order(character, others) or not others:
+        raise InputError(
+            f'The body on "{bone}" holds the ragdoll together.',
+            "Remove another, or resize this one.",
+        )
+    return refit_ragdoll(ragdoll, character, recipe, others).ragdoll
+
+
+def mirror_body(ragdoll: Ragdoll, character: Character, bone: str) -> Ragdoll:
+    """The twin's body and joint made like this bone's, however each side is posed."""
+    body, twin = _body(ragdoll, bone), character.roles.mirror.get(bone, "")
+    if twin not in ragdoll.rows:
+        raise InputError(
+            f'"{bone}" has no twin with a body on the other side.',
+            "Choose a body of a left or right limb, or add one to its twin first.",
+        )
+    body = replace(_reflected(body), bone=twin)
+    joints = {joint.child: joint for joint in ragdoll.joints}
+    record = Record.from_json(ragdoll.fit)
+    fits = {joint.child: joint for joint in record.fitted.joints} if record else {}
+    if bone in joints and twin in joints:
+        joint = replace(_reflected(joints[bone]), parent=joints[twin].parent, child=twin)
+        if bone in fits and twin in fits:  # the two limbs may stand differently
+            here, there = _reflected(fits[bone]), fits[twin]
+            body = tuning.moved_with(body, here, there)
+            frames = tuning.carry_frames(joint, here, there, 1.0)
+            joint = replace(
+                joint, position=frames.position, rotation=frames.rotation, neutral=frames.neutral
+            )
+        joints[twin] = joint
+    bodies = tuple(body if other.bone == twin else other for other in ragdoll.bodies)
+    return replace(ragdoll, bodies=bodies, joints=tuple(joints.values()))
+
+
+def rename_bones(ragdoll: Ragdoll, names: Mapping[str, str]) -> Ragdoll:
+    """After bones were renamed, old to new; the record of the fit follows."""
+
+    def renamed(old: Ragdoll) -> Ragdoll:
+        return tuning.moved_to(old, {bone: names.get(bone, bone) for bone in old.rows})
+
+    record = Record.from_json(ragdoll.fit)
+    if record is None:
+        return renamed(ragdoll)
+    seats = {
+        names.get(bone, bone): replace(seat, above=tuple(names.get(b, b) for b in seat.above))
+        for bone, seat in record.seats.items()
+    }
+    record = replace(record, fitted=renamed(record.fitted), seats=seats)
+    return replace(renamed(ragdoll), fit=record.to_json())
+
+
+def is_edited(ragdoll: Ragdoll) -> bool:
+    """Whether it differs from its automatic fit, or has none on record."""
+    record = Record.from_json(ragdoll.fit)
+    if record is None or _structure(ragdoll) != _structure(record.fitted):
+        return True
+    parts: tuple[Any, ...] = (
+        ragdoll,
+        *ragdoll.bodies,
+        *ragdoll.joints,
+        *(body.shape for body in ragdoll.bodies),
+    )
+    now, then = (
+        _values(each, record.height, record.fitted.mass) for each in (ragdoll, record.fitted)
+    )
+    return any(part.extra for part in parts) or tuning.differs(now, then)
+
+
+def _structure(ragdoll: Ragdoll) -> tuple[object, ...]:
+    return (
+        {(body.bone, body.shape.type) for body in ragdoll.bodies},
+        {(joint.parent, joint.child) for joint in ragdoll.joints},
+        {frozenset(pair) for pair in ragdoll.ignore},
+    )
+
+
+def _values(ragdoll: Ragdoll, height: float, mass: float) -> list[float]:
+    """Every number, in units that make them alike in size."""
+    values = [ragdoll.relax_seconds]
+    for body in sorted(ragdoll.bodies, key=lambda body: body.bone):
+        values += [
+            *np.append(body.position, half_size(body.shape)) / height,
+            body.mass / mass,
+        ]
+        values += [
+            *quat_to_matrix(body.rotation).flat,
+            *(getattr(body, n) for n in tuning.MATERIALS),
+        ]
+    for joint in sorted(ragdoll.joints, key=lambda joint: joint.child):
+        values += [*np.divide(joint.position, height), *joint.bend, joint.swing, joint.twist]
+        values += quat_to_matrix([joint.rotation, joint.neutral]).ravel().tolist()
+    return values
+
+
+def _body(ragdoll: Ragdoll, bone: str) -> Body:
+    if bone not in ragdoll.rows:
+        raise unknown_name("ragdoll body", bone, ragdoll.rows)
+    return ragdoll.bodies[ragdoll.rows[bone]]
+
+
+def _reflected(part: tuning.Part) -> tuning.Part:
+    """In X = 0. Frames stay right-handed, and a bend keeps its sign."""
+
+    def turned(quat: Quaternion) -> Quaternion:
+        return quat[0], -quat[1], -quat[2], quat[3]
+
+    x, y, z = part.position
+    frames: dict[str, Any] = {
+        name: turned(getattr(part, name)) for name in ("rotation", "neutral") if hasattr(part, name)
+    }
+    return replace(part, position=(-x, y, z), **frames)

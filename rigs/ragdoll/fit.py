@@ -1,0 +1,156 @@
+"""Fits a ragdoll to a character in its reference pose."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..character import Character
+from ..findings import unknown_name
+from ..recipe import Recipe
+from ..transforms import Floats, Mask, affine, distance_to_segment
+from .articulation import TRUNK, Articulation
+from .colliders import Collider, Target, fit_colliders
+from .feel import Feel, feel_of
+from .layout import LAYOUTS, choose_bones, in_order, parents_of
+from .masses import DENSITY, evened, total_mass
+from .model import Body, Joint, Ragdoll, Shape
+from .overlaps import ignore_overlaps
+from .record import Record, rounded
+from .shapes import MIRROR, as_quaternion, as_vector, volume
+from .surface import Surface
+
+__all__ = ["LAYOUTS", "fit_bones", "fit_ragdoll"]
+
+_ALIKE = 0.004  # of the creature's size: skin that differs by less is taken for a mirror image
+_THINNEST = 0.012  # of the creature's size: thinner bodies slip through floors and spin wildly
+
+
+def fit_ragdoll(source: Character, recipe: Recipe) -> Ragdoll:
+    """The ragdoll of the recipe's layout or picked bones, with its feel and mass."""
+    if recipe.ragdoll and recipe.ragdoll not in LAYOUTS and not recipe.bodies:
+        raise unknown_name("ragdoll layout", recipe.ragdoll, LAYOUTS)
+    surface = Surface(source)
+    return _fit(surface, choose_bones(surface, recipe), recipe)
+
+
+def fit_bones(source: Character, bones: Sequence[str], recipe: Recipe) -> Ragdoll:
+    """The ragdoll with a body on each of these bones, whatever the recipe's layout."""
+    return _fit(Surface(source), in_order(source, bones), recipe)
+
+
+def _fit(surface: Surface, bones: tuple[str, ...], recipe: Recipe) -> Ragdoll:
+    feel, character, articulation = feel_of(recipe), surface.character, Articulation(surface)
+    parents = parents_of(character, bones)
+    colliders = _colliders(articulation, bones)
+    volumes = np.array([volume(colliders[bone].shape) for bone in bones])
+    links = [(bones.index(child), bones.index(parent)) for child, parent in parents.items()]
+    shares = evened(volumes / volumes.sum(), links, feel.mass_ratio)
+    masses = shares * total_mass(recipe, DENSITY * volumes.sum())
+    bodies = tuple(
+        _body(bone, mass, colliders[bone], feel, articulation.kind(bone) in TRUNK)
+        for bone, mass in zip(bones, masses.tolist(), strict=True)
+    )
+    joints = {child: articulation.joint(parent, child, feel) for child, parent in parents.items()}
+    alike = tuple(
+        _like_twin(joint, joints.get(character.roles.mirror.get(child, ""), joint))
+        for child, joint in joints.items()
+    )
+    ragdoll = ignore_overlaps(Ragdoll(bodies, alike, relax_seconds=feel.relax_seconds))
+    ragdoll = rounded(ragdoll, character.height)
+    return replace(ragdoll, fit=Record.of(surface, ragdoll, recipe).to_json())
+
+
+def _body(bone: str, mass: float, collider: Collider, feel: Feel, in_trunk: bool) -> Body:
+    return Body(
+        bone,
+        mass,
+        as_vector(collider.frame[:3, 3]),
+        as_quaternion(collider.frame),
+        collider.shape,
+        feel.friction,
+        feel.bounciness,
+        feel.linear_damping,
+        feel.angular_damping if in_trunk else feel.limb_damping,
+    )
+
+
+def _like_twin(joint: Joint, twin: Joint) -> Joint:
+    """Clips favour one hand; a ragdoll should not."""
+    bend = min(joint.bend[0], twin.bend[0]), max(joint.bend[1], twin.bend[1])
+    swing, twist = max(joint.swing, twin.swing), max(joint.twist, twin.twist)
+    return replace(joint, bend=bend, swing=swing, twist=twist)
+
+
+def _colliders(articulation: Articulation, bones: tuple[str, ...]) -> dict[str, Collider]:
+    surface = articulation.surface
+    carried = surface.carried(bones)
+    skinned = [bone for bone in bones if surface.bone_areas[carried[bone]].any()]
+    images = {}  # body -> the one whose mirror image it is
+    for bone in skinned:
+        twin = surface.character.roles.mirror.get(bone, "")
+        on_the_right = twin in skinned and articulation.place(bone)[0] < articulation.place(twin)[0]
+        if on_the_right and _mirrors(surface, carried[bone], carried[twin]):
+            images[bone] = twin
+    fitted = [bone for bone in skinned if bone not in images]
+    targets = [_target(articulation, bone, carried[bone]) for bone in fitted]
+    colliders = dict(zip(fitted, fit_colliders(targets), strict=True))
+    for bone, twin in images.items():
+        colliders[bone] = Collider(MIRROR @ colliders[twin].frame @ MIRROR, colliders[twin].shape)
+    least = _THINNEST * surface.size
+    return {
+        bone: _thickened(colliders[bone], least)
+        if bone in colliders
+        else _bare(articulation, bone, carried[bone])
+        for bone in bones
+    }
+
+
+def _mirrors(surface: Surface, one: Mask, other: Mask) -> bool:
+    """Whether the skin of some bones is the mirror image of that of others."""
+    difference = surface.outline(one) - surface.outline(other, mirrored=True)
+    return bool(np.abs(difference).max() < _ALIKE * surface.size)
+
+
+def _target(articulation: Articulation, bone: str, carried: Mask) -> Target:
+    surface = articulation.surface
+    patch, axes = surface.sample(carried), articulation.frames(bone)[0]
+    centred = abs(axes[0, 0]) > 0.99 and _mirrors(surface, carried, carried)
+    if centred:
+        angle = np.arctan2(axes[2, 1], axes[1, 1])
+        axes = np.array(
+            [[1, 0, 0], [0, np.cos(angle), -np.sin(angle)], [0, np.sin(angle), np.cos(angle)]]
+        )
+    start = articulation.place(bone)
+    length = np.quantile((patch.points - start) @ axes[:, 1], 0.7)
+    from_bone = distance_to_segment(patch.points, start, start + axes[:, 1] * length)
+    from_middle = np.linalg.norm(patch.points - np.median(patch.points, 0), axis=1)
+    rough = min(np.quantile(from_bone, 0.35), np.quantile(from_middle, 0.35))
+    thickness = max(float(rough), 1e-3 * surface.size)
+    weights = surface.flesh(patch, carried, 0.35 * thickness)
+    spine = None
+    if (
+        articulation.kind(bone) not in TRUNK
+        and (end := articulation.far_end(bone, carried)) is not None
+    ):
+        spine = np.array([start, end])
+    return Target(patch.points, weights, axes, thickness, spine, centred)
+
+
+def _thickened(collider: Collider, least: float) -> Collider:
+    shape = collider.shape
+    if shape.type == "box":
+        shape = replace(shape, half_extents=as_vector(np.maximum(shape.half_extents, least)))
+    else:
+        shape = replace(shape, radius=max(shape.radius, least))
+    return Collider(collider.frame, shape)
+
+
+def _bare(articulation: Articulation, bone: str, carried: Mask) -> Collider:
+    """A small collider along a bone that carries no skin."""
+    character = articulation.character
+    axes, start = articulation.frames(bone)[0], articulation.place(bone)
+    ends: Floats = character.reference[np.append(carried, False)[character.skeleton.parents], :3, 3]
+    half_height = float(((ends - start) @ axes[:, 1]).max(initial=0)) / 2
+    shape = Shape("capsule", 2.5 * _THINNEST * articulation.surface.size, half_height)
+    return Collider(affine(axes, start + axes[:, 1] * half_height), shape)

@@ -1,0 +1,210 @@
+"""Carries a ragdoll, with all its tuning, to another model or to a changed one."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..anatomy.names import read_names
+from ..character import Character
+from ..findings import Finding, InputError
+from ..recipe import Recipe
+from ..roles import LIMB_ROLES
+from . import tuning
+from .bone_map import Match, map_bones
+from .checks import bad_values
+from .feel import feel_of
+from .fit import fit_bones
+from .layout import choose_bones, layout_label, limb_bones
+from .masses import total_mass
+from .merging import merged
+from .model import Body, Joint, Ragdoll
+from .overlaps import ignore_overlaps
+from .record import Record, Seat, rounded
+from .shapes import volume
+from .surface import Surface
+
+_SAME_JOINTS = (
+    0.01  # of the height: with no record, joints this near their bones were made for them
+)
+
+
+@dataclass(frozen=True)
+class Transfer:
+    ragdoll: Ragdoll
+    bone_map: tuple[Match, ...]  # one for each body that was sent
+    findings: list[Finding]
+
+
+def transfer_ragdoll(
+    ragdoll: Ragdoll, donor: Character | None, target: Character, recipe: Recipe
+) -> Transfer:
+    """The ragdoll on `target`. The `donor` that it sits on makes up for a missing `fit`."""
+    feel_of(recipe)  # a bad setting is refused even where no fit turns out to be needed
+    sent = _Sent(ragdoll, donor, Surface(target), recipe.bone_map)
+    added = sent.missing_limbs()
+    if sent.copied == set(sent.tuned.rows) and not added:
+        fresh, result = sent.fitted, sent.tuned
+    else:
+        fresh = fit_bones(target, [*sent.tuned.rows, *added], recipe)
+        result = merged(sent.tuned, sent.fitted, fresh, sent.copied, edits_only=False)
+        result = _scaled_mass(result, sent.growth(fresh))
+    result = _scaled_mass(result, total_mass(recipe, result.mass) / result.mass)
+    result = sent.finished(result, fresh, recipe)
+    return Transfer(result, sent.bone_map, sent.findings + sent.remarks(result))
+
+
+def refit_ragdoll(
+    ragdoll: Ragdoll, character: Character, recipe: Recipe, bones: Sequence[str] = ()
+) -> Transfer:
+    """A new fit that keeps the edits. All else follows the skin and the recipe's feel and mass.
+
+    The bodies are these `bones`; by default the same as before, unless the recipe's layout changed.
+    """
+    surface = Surface(character)
+    sent = _Sent(ragdoll, character, surface, {})
+    if not bones and sent.record.layout != layout_label(character, recipe) and ragdoll.fit:
+        bones = choose_bones(surface, recipe)
+    fresh = fit_bones(character, bones or list(sent.tuned.rows), recipe)
+    result = merged(sent.tuned, sent.fitted, fresh, (), edits_only=True)
+    return Transfer(sent.finished(result, fresh, recipe), sent.bone_map, sent.findings)
+
+
+class _Sent:
+    """A ragdoll and its old fit, under the target's bone names and at the target's scale."""
+
+    def __init__(
+        self,
+        ragdoll: Ragdoll,
+        donor: Character | None,
+        surface: Surface,
+        overrides: Mapping[str, str],
+    ) -> None:
+        for fault in bad_values(ragdoll):
+            raise InputError(fault.message, fault.fix)
+        self.surface, target = surface, surface.character
+        self.record = record = _record_of(ragdoll, donor)
+        same_skin = record.has_skin_of(surface)
+        self.bone_map, self.findings = map_bones(record, target, overrides, same_skin)
+        bones = {match.source: match.target for match in self.bone_map if match.target}
+        if not bones:
+            raise InputError(
+                f"None of the ragdoll's bodies finds a bone in {target.name}.",
+                "Name their bones in the bone map, or fit a new ragdoll.",
+            )
+        self.tuned = tuning.moved_to(ragdoll, bones)
+        self.fitted = tuning.moved_to(record.fitted, bones)
+        self.copied: Collection[str] = set()  # bodies whose values suit the target as they are
+        if same_skin:
+            self.copied = {m.target for m in self.bone_map if m.target and self._stays(m)}
+        elif not record.outline and _joints_lie_on_bones(self.tuned, target):
+            self.copied = set(bones.values())
+        if same_skin and tuning.differs(target.height, record.height, record.height):
+            self.tuned = tuning.resized(self.tuned, target.height / record.height)
+            self.fitted = tuning.resized(self.fitted, target.height / record.height)
+
+    def _stays(self, match: Match) -> bool:
+        seat = self.record.seats[match.source]
+        in_place = match.target in self.record.bones_at(seat, self.surface.character)
+        return in_place or not seat.place or match.how == "heir"
+
+    def missing_limbs(self) -> list[str]:
+        """Bodies for limbs that the donor had no match for: a horse's forelegs, not its tail."""
+        if all(match.how != "none" for match in self.bone_map):
+            return []
+        roles = self.surface.character.roles
+        jointed = any(limb.lower in self.tuned.rows for limb in roles.limbs)
+        added = []
+        for limb in roles.limbs:
+            if limb.kind not in self.record.limbs and not set(limb.bones) & set(self.tuned.rows):
+                uppers, lowers = limb_bones(self.surface, [limb])
+                added += uppers + (lowers if jointed else [])
+        return added
+
+    def growth(self, fresh: Ragdoll) -> float:
+        """How much more the target holds than the donor, in the bodies that they share."""
+        old = {body.bone: body for body in (*self.tuned.bodies, *self.fitted.bodies)}
+        shared = [body for body in fresh.bodies if body.bone in old]
+        return sum(volume(b.shape) for b in shared) / sum(volume(old[b.bone].shape) for b in shared)
+
+    def finished(self, result: Ragdoll, fresh: Ragdoll, recipe: Recipe) -> Ragdoll:
+        """With new overlaps ignored, and with `fresh` on record as its fit."""
+        target = self.surface.character
+        ignored = {frozenset(pair) for pair in self.tuned.ignore}
+        wanted = {
+            frozenset(pair) for pair in self.fitted.ignore
+        } - ignored  # the user took these out
+        if fresh is not self.fitted:
+            pairs = ignore_overlaps(result).ignore
+            result = replace(result, ignore=tuple(p for p in pairs if frozenset(p) not in wanted))
+            result = rounded(result, target.height)
+        fit = Record.of(self.surface, rounded(fresh, target.height), recipe).to_json()
+        return replace(result, fit=fit)
+
+    def remarks(self, result: Ragdoll) -> list[Finding]:
+        added = [
+            Finding(
+                "body-added",
+                "info",
+                f'The ragdoll that was sent has nothing for "{bone}", so a body was fitted to it.',
+                "Tune it, or send one of the bodies to this bone in the bone map.",
+                bone=bone,
+            )
+            for bone in result.rows
+            if bone not in self.tuned.rows
+        ]
+        return added + [
+            Finding(
+                "fit-unknown",
+                "warning",
+                f'How the collider on "{bone}" differs from an automatic one is not on record, so '
+                "it was fitted afresh. Its type, mass, limits and material were kept.",
+                "Transfer from the .blend, or from a manifest that has its GLB beside it.",
+                bone=bone,
+            )
+            for bone in self.tuned.rows
+            if bone not in self.fitted.rows and bone not in self.copied
+        ]
+
+
+def _record_of(ragdoll: Ragdoll, donor: Character | None) -> Record:
+    """A record with a seat for just the ragdoll's bodies: stored, else from the donor or names."""
+    stored = Record.from_json(ragdoll.fit)
+    records = [stored] if stored else []
+    on_donor = [bone for bone in ragdoll.rows if donor and bone in donor.skeleton.names]
+    if donor and any(not stored or bone not in stored.seats for bone in on_donor):
+        records.append(Record.of(Surface(donor), fit_bones(donor, on_donor, Recipe()), Recipe()))
+    seats = _seats_by_name(ragdoll)
+    kinds = [
+        k for k, roles in LIMB_ROLES.items() if any(roles[1] in s.role for s in seats.values())
+    ]
+    record = records[0] if records else Record(Ragdoll((), ()), {}, 1.0, (), 0, tuple(kinds), "")
+    bodies: dict[str, Body] = {}
+    joints: dict[str, Joint] = {}
+    for known in reversed(records):
+        seats |= {bone: seat for bone, seat in known.seats.items() if bone in seats}
+        bodies |= {body.bone: body for body in known.fitted.bodies}
+        joints |= {joint.child: joint for joint in known.fitted.joints}
+    fitted = replace(record.fitted, bodies=tuple(bodies.values()), joints=tuple(joints.values()))
+    return replace(record, fitted=fitted, seats=seats)
+
+
+def _seats_by_name(ragdoll: Ragdoll) -> dict[str, Seat]:
+    seats, top = {}, ragdoll.bodies[ragdoll.top].bone
+    for bone, name in zip(ragdoll.rows, read_names(list(ragdoll.rows)), strict=True):
+        role = f"{name.part}.{name.side}" if name.part and name.side else name.part
+        seats[bone] = Seat("hips" if bone == top else role, 0.4 if role == "spine" else 0.0, (), ())
+    return seats
+
+
+def _joints_lie_on_bones(ragdoll: Ragdoll, character: Character) -> bool:
+    bones = character.skeleton.indices(joint.child for joint in ragdoll.joints)
+    places = np.reshape([joint.position for joint in ragdoll.joints], (-1, 3))
+    apart = np.linalg.norm(places - character.reference[bones, :3, 3], axis=1)
+    return len(apart) > 0 and bool(np.median(apart) < _SAME_JOINTS * character.height)
+
+
+def _scaled_mass(ragdoll: Ragdoll, factor: float) -> Ragdoll:
+    if factor == 1:
+        return ragdoll
+    return replace(ragdoll, bodies=tuple(replace(b, mass=b.mass * factor) for b in ragdoll.bodies))
