@@ -102,7 +102,7 @@ def _fall(check: FallCheck) -> dict[str, Any]:
                 "unit": measure.limit.unit,
                 "bone": measure.bone,
                 "frame": measure.frame,
-                "passed": measure.passed,
+                "severity": None if measure.passed else measure.limit.severity,
             }
             for measure in check.measures
         },

@@ -46,7 +46,7 @@ def summary(report: Data) -> Html:
             count(len(ragdoll["bodies"]), "body", "bodies"),
             f"{figure(ragdoll['mass'])} kg",
         ),
-        ("Falls", f"{sound} of {len(falls)}", "blend within every limit"),
+        ("Falls", f"{sound} of {len(falls)}", "get up without an error"),
         (
             "Blend time",
             f"{report['recovery']['blend_seconds']:g} s",
@@ -225,7 +225,7 @@ def _measure(measure: Data | None) -> Html | None:
         return None
     value, unit = measure["measured"], measure["unit"]
     return tag(
-        "span.gauge" if measure["passed"] else "span.gauge.over",
+        f"span.gauge.{measure['severity'] or 'good'}",
         f"{value:.3f} m" if unit == "m" else f"{value:.0f}{unit}",
         style=f"--used:{min(value / measure['limit'], 1):.0%}",
         title=f"{measure['bone']}, frame {measure['frame']}",

@@ -19,14 +19,13 @@ def check_get_up(body: Body, recovery: Recovery, lying: Lying, size: float) -> l
 
 
 def _starts_standing(body: Body, clip: Clip, lying: Lying) -> list[Finding]:
-    posture = why_not_lying(body, clip.poses[0], lying)
-    if not posture or posture.startswith("face"):
+    if why_not_lying(body, clip.poses[0], lying) != "standing":
         return []
     return [
         Finding(
             "get-up-starts-standing",
             "error",
-            f'"{clip.name}" starts {posture}, so the blend would lift the body off the floor.',
+            f'"{clip.name}" starts standing, so the blend would lift the body off the floor.',
             "Choose a get-up that starts lying on the floor, or let Pratfall generate one.",
             bone=body.character.roles.hips,
             clip=clip.name,

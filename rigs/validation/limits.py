@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ..character import Character
+from ..findings import Severity
 
 FPS = 30  # of the game that is assumed: the slower the frames, the more a pop shows
 
@@ -18,6 +19,7 @@ class Limit:
     allowed: float  # a length is a share of the character's size
     fault: str  # with {bone} and {value}
     fix: str
+    severity: Severity = "error"
 
     def at_size(self, size: float) -> float:
         return self.allowed * size if self.unit == "m" else self.allowed
@@ -54,7 +56,7 @@ SPIN = Limit(
     "blend-hips-spin",
     "Spin",
     "°",
-    45,
+    90,
     "The blend spins {bone} by {value} on the floor",
     'Set "align_root" to true in the manifest\'s "recovery", and start the get-up with the '
     "chest in line with the hips.",
@@ -67,15 +69,24 @@ STRETCH = Limit(
     "In the blend, {bone} is {value} too near to its parent or too far from it",
     "Take the location keys off this bone in the get-up, or move its ragdoll joint onto its head.",
 )
-FLOOR = Limit(
+BODY_SINKS = Limit(
     "blend-under-floor",
-    "Under floor",
+    "Body sinks",
     "m",
-    0.05,
-    "The blend sinks a tenth of the skin {value} into the floor, around {bone}",
-    "Start the get-up in a pose nearer to the one that the ragdoll lands in.",
+    0.08,
+    "The blend sinks the trunk or head {value} into the floor, around {bone}",
+    "Narrow the limits of the spine and neck, or start the get-up nearer to how the body lands.",
 )
-BLEND_LIMITS = (POP, JOINT_SPEED, SLIDE, SPIN, STRETCH, FLOOR)
+LIMB_SINKS = Limit(
+    "blend-limb-under-floor",
+    "Limb sinks",
+    "m",
+    0.1,
+    "The blend swings a limb {value} through the floor, around {bone}",
+    "Narrow the limits of that limb's joint, so that it cannot land folded under the body.",
+    "warning",
+)
+BLEND_LIMITS = (POP, JOINT_SPEED, SLIDE, SPIN, STRETCH, BODY_SINKS, LIMB_SINKS)
 
 
 def size_of(character: Character) -> float:

@@ -8,8 +8,19 @@ import numpy as np
 from ..blend import Recovery, align_root, choose_lying, get_up
 from ..character import Character
 from ..clip import Clip
-from ..transforms import Floats, Ints, matrix_to_quat, nearest_rotation
-from .limits import FLOOR, FPS, JOINT_SPEED, POP, SLIDE, SPIN, STRETCH, Limit, size_of
+from ..transforms import Floats, Ints, Mask, decompose
+from .limits import (
+    BODY_SINKS,
+    FPS,
+    JOINT_SPEED,
+    LIMB_SINKS,
+    POP,
+    SLIDE,
+    SPIN,
+    STRETCH,
+    Limit,
+    size_of,
+)
 
 PROBES = 500
 HIDDEN_SHARE = 0.1  # of the skin: about one arm, which may brush through the floor unseen
@@ -28,6 +39,10 @@ class Measure:
     @property
     def passed(self) -> bool:
         return self.value <= self.allowed
+
+    @property
+    def is_error(self) -> bool:
+        return not self.passed and self.limit.severity == "error"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,26 +66,37 @@ class Gauge:
         """The blend of a body at rest in the world's `pose`, by each of BLEND_LIMITS."""
         played = _play(self, recovery, pose)
         skin_bones = self.character.skin.main_bones[self.probes]
-        hips = np.array([self.character.skeleton.index(self.character.roles.hips)])
+        hips, limbs = self._fallen[:1], self._fallen[1:]
         return (
             self._worst(POP, _pop(played), skin_bones),
-            self._worst(JOINT_SPEED, _joint_speed(played), self._seen_bones),
+            self._worst(JOINT_SPEED, _joint_speed(played, self._fallen), self._fallen),
             self._worst(SLIDE, _slide(played, hips), hips),
-            self._worst(SPIN, _spin(played, hips), hips),
-            self._worst(STRETCH, _stretch(played, self._hung_bones), self._hung_bones),
-            self._worst(FLOOR, _under_floor(played), skin_bones),
+            self._worst(SPIN, _spin(played, self._trunk), hips),
+            self._worst(STRETCH, _stretch(played, limbs), limbs),
+            self._worst(BODY_SINKS, _sinking(played, ~self._limbs), skin_bones),
+            self._worst(LIMB_SINKS, _sinking(played, self._limbs), skin_bones),
         )
 
     @cached_property
-    def _seen_bones(self) -> Ints:
-        return np.arange(len(self.character.skeleton))
+    def _fallen(self) -> Ints:
+        """The hips, then all that hangs from them."""
+        skeleton = self.character.skeleton
+        return np.flatnonzero(skeleton.subtrees[skeleton.index(self.character.roles.hips)])
 
     @cached_property
-    def _hung_bones(self) -> Ints:
-        """The bones below the hips, whose distance from their parent is a length of the body."""
-        skeleton = self.character.skeleton
-        hips = skeleton.index(self.character.roles.hips)
-        return np.setdiff1d(np.flatnonzero(skeleton.subtrees[hips]), [hips])
+    def _trunk(self) -> Mask:
+        """Of the probes: those on the hips and spine, or all if these carry next to no skin."""
+        roles, skeleton = self.character.roles, self.character.skeleton
+        bones = skeleton.indices([roles.hips, *roles.spine])
+        trunk = np.isin(self.character.skin.main_bones[self.probes], bones)
+        return trunk | (trunk.mean() < 0.05)
+
+    @cached_property
+    def _limbs(self) -> Mask:
+        """Of the probes: those on the limbs and the tail."""
+        roles, skeleton = self.character.roles, self.character.skeleton
+        tops = skeleton.indices([*roles.tail, *(limb.upper for limb in roles.limbs)])
+        return skeleton.subtrees[tops].any(0)[self.character.skin.main_bones[self.probes]]
 
     def _worst(self, limit: Limit, values: Floats, bones: Ints) -> Measure:
         """The largest of `values` (frames, columns), where each column belongs to a bone."""
@@ -121,16 +147,15 @@ def _pop(played: _Played) -> Floats:
     return jumps
 
 
-def _joint_speed(played: _Played) -> Floats:
-    local = played.character.skeleton.to_local(np.stack([played.shown, played.alone]))
-    quats = matrix_to_quat(local[..., :3, :3] / _axis_lengths(local))
+def _joint_speed(played: _Played, bones: Ints) -> Floats:
+    """Each bone against its parent; the first, the hips, against the world."""
+    poses = np.stack([played.shown, played.alone])
+    local = played.character.skeleton.to_local(poses)[:, :, bones]
+    local[:, :, 0] = poses[:, :, bones[0]]
+    quats = decompose(local)[1]
     cosines = np.abs((quats[:, 1:] * quats[:, :-1]).sum(-1))
     shown, alone = np.degrees(2 * np.arccos(np.clip(cosines, 0, 1))) * FPS
     return np.pad(shown - alone, ((1, 0), (0, 0)))
-
-
-def _axis_lengths(matrices: Floats) -> Floats:
-    return np.maximum(np.linalg.norm(matrices[..., :3, :3], axis=-2, keepdims=True), 1e-12)
 
 
 def _slide(played: _Played, hips: Ints) -> Floats:
@@ -139,13 +164,13 @@ def _slide(played: _Played, hips: Ints) -> Floats:
     return shown - alone
 
 
-def _spin(played: _Played, hips: Ints) -> Floats:
-    """The turn about the vertical that the hips owe to the blend. Rolling over is no spin."""
-    rest, first = nearest_rotation(np.stack([played.shown[0, hips], played.alone[0, hips]]))
-    quats = matrix_to_quat(first @ np.swapaxes(rest, -1, -2))
-    spins = np.zeros((len(played.shown), len(hips)))
-    spins[-1] = np.degrees(2 * np.arctan2(np.abs(quats[:, 1]), quats[:, 3]))
-    return spins
+def _spin(played: _Played, trunk: Mask) -> Floats:
+    """The turn of the trunk as seen from above, so that neither rolling nor unbending counts."""
+    points = np.stack([played.shown_points, played.alone_points])[:, :, trunk]
+    plans = points[..., 0] + 1j * points[..., 2]
+    plans -= plans.mean(-1, keepdims=True)
+    shown, alone = (plans * plans[:, :1].conj()).sum(-1)
+    return np.degrees(np.abs(np.angle(shown * alone.conj())))[:, None]
 
 
 def _stretch(played: _Played, bones: Ints) -> Floats:
@@ -160,8 +185,9 @@ def _stretch(played: _Played, bones: Ints) -> Floats:
     return np.maximum(shown - np.maximum(built, alone), np.minimum(built, alone) - shown)
 
 
-def _under_floor(played: _Played) -> Floats:
-    """How much deeper than at rest or in the clip the skin goes, its deepest tenth aside."""
+def _sinking(played: _Played, among: Mask) -> Floats:
+    """How much deeper than at rest or in the clip these probes go, the HIDDEN_SHARE aside."""
     shown, alone = -played.shown_points[..., 1], -played.alone_points[..., 1]
-    sunk = shown - np.maximum(np.maximum(shown[0], alone), 0)
-    return np.minimum(sunk, np.quantile(sunk, 1 - HIDDEN_SHARE, axis=1, keepdims=True))
+    sunk = (shown - np.maximum(np.maximum(shown[0], alone), 0)) * among
+    depths = np.quantile(sunk, 1 - HIDDEN_SHARE, axis=1, keepdims=True)
+    return depths * (sunk == sunk.max(1, keepdims=True))  # under the name of the deepest

@@ -36,7 +36,7 @@ class FallCheck:
 
     @property
     def passed(self) -> bool:
-        return bool(self.measures) and all(measure.passed for measure in self.measures)
+        return bool(self.measures) and not any(measure.is_error for measure in self.measures)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ def _shortest_blend(gauge: Gauge, recovery: Recovery, checks: list[FallCheck]) -
     for seconds in sorted({*BLEND_TIMES, recovery.blend_seconds} - {0}):
         trial = replace(recovery, blend_seconds=seconds)
         for place, check in enumerate(waiting):
-            if not all(measure.passed for measure in gauge.measure(trial, check.rest)):
+            if any(measure.is_error for measure in gauge.measure(trial, check.rest)):
                 waiting.insert(0, waiting.pop(place))
                 break
         else:
@@ -121,11 +121,12 @@ def _blend_findings(
             f"{what}; the limit is {limit.show(worst.allowed)}. "
             f"{len(failed)} of {total} falls go over it."
         )
-        fix = f"Set the blend time to {recommended:g} s." if recommended else limit.fix
+        mended = recommended is not None and worst.is_error
+        fix = f"Set the blend time to {recommended:g} s." if mended else limit.fix
         findings.append(
             Finding(
                 limit.code,
-                "error",
+                limit.severity,
                 message,
                 fix,
                 bone=worst.bone,
