@@ -103,14 +103,18 @@ def read_manifest(path: Path) -> Manifest:
         raise error.in_file(path) from None
 
 
-def parse_manifest(text: str, stem: str) -> Manifest:
-    entry = Entry(parse_json(text))
+def check_version(entry: Entry) -> None:
     version = entry.number("format_version", low=1)
     if version > FORMAT_VERSION:
         raise InputError(
             f"It has format version {version:g}, and this Pratfall reads up to {FORMAT_VERSION}.",
             "Update Pratfall.",
         )
+
+
+def parse_manifest(text: str, stem: str) -> Manifest:
+    entry = Entry(parse_json(text))
+    check_version(entry)
     bones, clips = _bones(entry), _clips(entry)
     names = [bone["name"] for bone in bones]
     ragdoll = read_ragdoll(entry.entry("ragdoll"))

@@ -1,5 +1,6 @@
 """A package on disk: written whole or not at all, and read back as a game would see it."""
 
+import os
 import shutil
 import struct
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from tempfile import mkdtemp
 
 from ..rigs.character import Character
 from ..rigs.findings import InputError
-from ..rigs.roles import roles_from
+from ..rigs.roles import Roles, roles_from
 from .glb import Glb
 from .glb_model import joint_nodes
 from .glb_reading import read_model
@@ -39,6 +40,12 @@ def model_path(path: Path, manifest: Manifest, kind: str) -> Path | None:
     return path.parent / name if name else None
 
 
+def roles_of(manifest: Manifest) -> Roles:
+    return roles_from(
+        {**manifest.roles, "hips": manifest.recovery.hips}, manifest.body_plan == "humanoid"
+    )
+
+
 def read_package(path: Path) -> Package:
     path = find_manifest(path)
     manifest = read_manifest(path)
@@ -47,9 +54,7 @@ def read_package(path: Path) -> Package:
         raise InputError(
             "Its GLB is not beside it.", "Build it again, with glb among the formats.", path
         )
-    roles = roles_from(
-        {**manifest.roles, "hips": manifest.recovery.hips}, manifest.body_plan == "humanoid"
-    )
+    roles = roles_of(manifest)
     rates = {clip["name"]: clip.get("fps", 30.0) for clip in manifest.clips}
     try:
         glb = Glb(model.read_bytes())
@@ -78,3 +83,15 @@ def replacing(folder: Path) -> Iterator[Path]:
         (work / "new").rename(folder)
     finally:
         shutil.rmtree(work, ignore_errors=True)
+
+
+@contextmanager
+def replacing_file(path: Path) -> Iterator[Path]:
+    """Gives a name to write to, beside `path`; that file then takes its place."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    fresh = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    try:
+        yield fresh
+        fresh.replace(path)
+    finally:
+        fresh.unlink(missing_ok=True)
