@@ -1,22 +1,16 @@
 """Opens a source file in Blender."""
 
-import json
 import shutil
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import bpy
-import numpy as np
 
-from ...exporters.glb import node_matrix
 from ...rigs.findings import InputError
-from ...rigs.transforms import decompose, invert
-from .access import TO_Z_UP, as_array, changed, names_freed, scratch
-from .poses import DEFAULT_POSE
+from .access import changed, names_freed, scratch
+from .gltf_import import import_gltf
 
 SOURCE_SUFFIXES = (".blend", ".fbx", ".glb", ".gltf")
 CLIP_SUFFIXES = (*SOURCE_SUFFIXES, ".bvh")
@@ -68,9 +62,7 @@ def _import(path: Path) -> None:
     elif suffix == ".bvh":
         bpy.ops.import_anim.bvh(filepath=name, update_scene_fps=True)
     else:
-        before = set(bpy.data.objects)
-        bpy.ops.import_scene.gltf(filepath=name, disable_bone_shape=True)
-        _note_default_poses(_gltf_document(path), set(bpy.data.objects) - before)
+        import_gltf(path)
 
 
 def _append(path: Path) -> None:
@@ -90,29 +82,3 @@ def _append(path: Path) -> None:
 def _last_line(error: Exception) -> str:
     lines = [line for line in str(error).splitlines() if line and not line.startswith("Location")]
     return (lines or ["no reason given"])[-1].removeprefix("Error: ").strip()[:160]
-
-
-def _gltf_document(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        start = file.read(20)
-        binary = start.startswith(b"glTF")
-        text = file.read(struct.unpack_from("<I", start, 12)[0]) if binary else start + file.read()
-    return dict(json.loads(text))
-
-
-def _note_default_poses(document: dict[str, Any], objects: set[bpy.types.Object]) -> None:
-    """In glTF an unkeyed channel is at its node's default, which the first clip overwrites."""
-    nodes = document.get("nodes", [])
-    joints = {joint for skin in document.get("skins", []) for joint in skin["joints"]}
-    # Joints come last, so that they win over a mesh of the same name.
-    order = sorted(range(len(nodes)), key=joints.__contains__)
-    by_name = {nodes[index].get("name") or f"Node_{index}": nodes[index] for index in order}
-    for armature in (obj for obj in objects if obj.type == "ARMATURE"):
-        for posed in armature.pose.bones:
-            if not (node := by_name.get(posed.name)):
-                continue
-            local = node_matrix(node)
-            bone = posed.bone
-            above = as_array(bone.parent.matrix_local) if bone.parent else TO_Z_UP
-            place, turn, scale = decompose(invert(as_array(bone.matrix_local)) @ above @ local)
-            posed[DEFAULT_POSE] = [*place.tolist(), *np.roll(turn, 1).tolist(), *scale.tolist()]
