@@ -122,7 +122,15 @@ def _fall(result: Result, check: FallCheck) -> dict[str, Any]:
         "rest": len(check.fall.poses) - 1,
         "weights": [0, *_numbers(weights[: np.count_nonzero(weights < 1) + 1])],
     }
-    return {"fps": FPS, "frames": len(poses), "reduced": pack_track(poses), "blend": blend}
+    hips = character.skeleton.index(recovery.hips)
+    x, _, z = poses[0, hips, :3, :3] @ character.reference[hips, 2, :3]
+    return {
+        "fps": FPS,
+        "frames": len(poses),
+        "heading": round(float(np.arctan2(x, z)), 3),
+        "reduced": pack_track(poses),
+        "blend": blend,
+    }
 
 
 def _clip(result: Result, name: str) -> dict[str, Any]:

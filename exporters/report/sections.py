@@ -169,10 +169,14 @@ def _heirs(figures: Data) -> Html:
             tag("code" if bone["skin_pct"] else "code.bare", bone["bone"]) for bone in taken[heir]
         )
         share = sum(bone["skin_pct"] for bone in taken[heir])
-        return [heir or "None", tag("div.names", names), f"{share:.1f}%" if taken[heir] else ""]
+        return [heir or "None", tag("div.names", names), f"{share:.1f}%"]
 
     headings = ["Kept bone", "Removed bones that it stands for (pale: had no skin)", "Their skin"]
-    return table(headings, map(row, dict.fromkeys([*figures["kept"], *taken])), numbers=1)
+    others = [tag("code", bone) for bone in figures["kept"] if bone not in taken]
+    return join(
+        table(headings, map(row, taken), numbers=1) if taken else None,
+        tag("div.names.quiet", "Kept, and took no other's skin:", others) if others else None,
+    )
 
 
 def ragdoll(report: Data) -> Iterator[Html]:

@@ -32,15 +32,15 @@ POP = Limit(
     "blend-pop",
     "Pop",
     "m",
-    0.1,
-    "The skin of {bone} jumps {value} in one frame at an end of the blend",
+    0.05,
+    "The skin jumps {value} in one frame at an end of the blend, most of all on {bone}",
     "Lengthen the blend, or use the smooth easing.",
 )
 JOINT_SPEED = Limit(
     "blend-joint-speed",
     "Joint speed",
     "°/s",
-    900,
+    1080,
     "The blend whips {bone} round at {value}",
     "Lengthen the blend, or start the get-up with this bone nearer to where a fall leaves it.",
 )

@@ -23,7 +23,9 @@ from .limits import (
 )
 
 PROBES = 500
-HIDDEN_SHARE = 0.1  # of the skin: about one arm, which may brush through the floor unseen
+# Shares of the skin that may misbehave for a few frames unseen: a finger or an ear, a hat's brim
+# in the floor, and an arm in the floor.
+TOO_SMALL, BRIM, ARM = 0.01, 0.02, 0.1
 
 
 @dataclass(frozen=True)
@@ -73,15 +75,17 @@ class Gauge:
             self._worst(SLIDE, _slide(played, hips), hips),
             self._worst(SPIN, _spin(played, self._trunk), hips),
             self._worst(STRETCH, _stretch(played, limbs), limbs),
-            self._worst(BODY_SINKS, _sinking(played, ~self._limbs), skin_bones),
-            self._worst(LIMB_SINKS, _sinking(played, self._limbs), skin_bones),
+            self._worst(BODY_SINKS, _sinking(played, ~self._limbs, BRIM), skin_bones),
+            self._worst(LIMB_SINKS, _sinking(played, self._limbs, ARM), skin_bones),
         )
 
     @cached_property
     def _fallen(self) -> Ints:
-        """The hips, then all that hangs from them."""
+        """The hips, then the bones below them that move enough skin to be seen."""
         skeleton = self.character.skeleton
-        return np.flatnonzero(skeleton.subtrees[skeleton.index(self.character.roles.hips)])
+        hips = skeleton.index(self.character.roles.hips)
+        moved = skeleton.subtrees[:, self.character.skin.main_bones[self.probes]].mean(1)
+        return np.union1d([hips], np.flatnonzero(skeleton.subtrees[hips] & (moved >= TOO_SMALL)))
 
     @cached_property
     def _trunk(self) -> Mask:
@@ -139,12 +143,12 @@ def clip_for(character: Character, recovery: Recovery, pose: Floats) -> Clip:
 
 
 def _pop(played: _Played) -> Floats:
-    """How far the skin jumps in the blend's first frame, and in its last to reach the clip."""
+    """The skin's RMS jump in the blend's first frame, and in its last to reach the clip."""
     shown, alone, last = played.shown_points, played.alone_points, played.last
     jumps = np.zeros(shown.shape[:2])
     jumps[last + 1] = np.linalg.norm(alone[last] - shown[last], axis=-1)
     jumps[1] = np.maximum(jumps[1], np.linalg.norm(shown[1] - shown[0], axis=-1))
-    return jumps
+    return _blame(np.sqrt((jumps**2).mean(1)), jumps)
 
 
 def _joint_speed(played: _Played, bones: Ints) -> Floats:
@@ -185,9 +189,13 @@ def _stretch(played: _Played, bones: Ints) -> Floats:
     return np.maximum(shown - np.maximum(built, alone), np.minimum(built, alone) - shown)
 
 
-def _sinking(played: _Played, among: Mask) -> Floats:
-    """How much deeper than at rest or in the clip these probes go, the HIDDEN_SHARE aside."""
+def _sinking(played: _Played, among: Mask, unseen: float) -> Floats:
+    """How much deeper than at rest or in the clip these probes go, the deepest `unseen` aside."""
     shown, alone = -played.shown_points[..., 1], -played.alone_points[..., 1]
     sunk = (shown - np.maximum(np.maximum(shown[0], alone), 0)) * among
-    depths = np.quantile(sunk, 1 - HIDDEN_SHARE, axis=1, keepdims=True)
-    return depths * (sunk == sunk.max(1, keepdims=True))  # under the name of the deepest
+    return _blame(np.quantile(sunk, 1 - unseen, axis=1), sunk)
+
+
+def _blame(figures: Floats, values: Floats) -> Floats:
+    """Each frame's figure, in the column of its largest value."""
+    return figures[:, None] * (values == values.max(1, keepdims=True))

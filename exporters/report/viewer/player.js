@@ -52,7 +52,7 @@ class Player {
     this.stage = new Stage(gl, preview.size);
     this.triangles = Uint16Array.from(preview.triangles);
     this.shapes = preview.colliders.map(({ core, radius }) => roundedBox(core, radius));
-    this.orbit = { yaw: 0.7, pitch: 0.3, distance: 3.1 };
+    this.orbit = { yaw: 0.8, pitch: 0.28, distance: 2.8 };
     /** @type {import("./unpack.js").Motion | undefined} none while the heat map shows */
     this.motion = undefined;
     this.frame = 0;
@@ -142,8 +142,9 @@ class Player {
     }));
     const hips = pose[preview.hips];
     const eyeLevel = Math.max(0.2 * preview.size + 0.5 * hips[7], hips[7] - 0.2 * preview.size);
-    const camera = { ...this.orbit, target: /** @type {const} */ ([hips[3], eyeLevel, hips[11]]) };
-    this.stage.begin(camera, control("below").checked);
+    const target = /** @type {const} */ ([hips[3], eyeLevel, hips[11]]);
+    const yaw = this.orbit.yaw + (motion.heading ?? 0);
+    this.stage.begin({ ...this.orbit, yaw, target }, control("below").checked);
     const skin = { points, triangles, colours: preview.colours, matrix: translation([0, 0, 0]) };
     this.stage.draw(skin, control("colliders").checked ? colliders : []);
     showProgress(motion, frame);
