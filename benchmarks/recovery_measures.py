@@ -26,7 +26,7 @@ class Figures:
     floor: float  # % of the height: the lowest point's worst distance from the floor
     slide: float  # % of the height: how far a planted hand or foot strays
     backward: float  # degrees that a knee or elbow goes past straight
-    incline: float  # degrees from level of the line from hips to head, or to the chest of a beast
+    incline: float  # degrees from level of the line from hips to head, or to a beast's neck
     whip: float  # degrees a second: the fastest joint
     stretch: float  # % of the height: a bone's length, outside what the reference and end have
 
@@ -83,8 +83,11 @@ def backward_bend(character: Character, clip: Clip, limb: Limb) -> float:
 
 def incline(character: Character, pose: Floats) -> float:
     roles = character.roles
-    top = roles.head if roles.head and not roles.four_legged else roles.chest
-    hips, top = pose[character.skeleton.indices([roles.hips, top])][:, :3, 3]
+    legs = [limb.upper for limb in roles.limbs if limb.kind == "leg"] or [roles.hips]
+    tops = (roles.head,) if roles.humanoid else (*roles.neck, roles.head)
+    joints = pose[:, :3, 3]
+    hips = joints[character.skeleton.indices(legs)].mean(0)
+    top = joints[character.skeleton.index(tops[0] or roles.chest)]
     return float(np.degrees(np.arcsin(abs(unit(top - hips)[1]))))
 
 

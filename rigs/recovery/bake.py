@@ -37,18 +37,10 @@ def bake_recovery(
     _check_settings(recipe)
     body = Body(source)
     idle, findings = _idle(body, recipe)
-    recovery = Recovery(
-        hips=source.roles.hips,
-        chest=source.roles.chest,
-        front=(0, 0, 1),
-        idle=idle.name,
-        blend_seconds=recipe.blend_seconds,
-        easing=recipe.easing,
-    )
     own = {clip.name: clip for clip in source.clips}
     artists = {lying: (source, own[name]) for lying, name in GET_UP_CLIPS.items() if name in own}
     get_ups = {
-        lying: _adopt(body, lying, donor, clip, idle.poses[0], recovery)
+        lying: _adopt(body, lying, donor, clip, idle.poses[0])
         for lying, (donor, clip) in (artists | dict(given)).items()
     }
     for lying in GET_UP_CLIPS:
@@ -59,7 +51,15 @@ def bake_recovery(
                 body, lying, idle.poses[0], recipe.get_up_seconds, side
             )
     clips = (get_ups["face_up"], get_ups["face_down"], *([] if idle.name in own else [idle]))
-    return Baked(clips, replace(recovery, front=_front(body, get_ups)), findings)
+    recovery = Recovery(
+        hips=source.roles.hips,
+        chest=source.roles.chest,
+        front=_front(body, get_ups),
+        idle=idle.name,
+        blend_seconds=recipe.blend_seconds,
+        easing=recipe.easing,
+    )
+    return Baked(clips, recovery, findings)
 
 
 def _check_settings(recipe: Recipe) -> None:
@@ -93,9 +93,7 @@ def _idle(body: Body, recipe: Recipe) -> tuple[Clip, list[Finding]]:
     return generate_idle(body, name), [Finding("idle-generated", "info", message, fix, clip=name)]
 
 
-def _adopt(
-    body: Body, lying: Lying, donor: Character, clip: Clip, idle: Floats, recovery: Recovery
-) -> Clip:
+def _adopt(body: Body, lying: Lying, donor: Character, clip: Clip, idle: Floats) -> Clip:
     """An artist's clip as this body's get-up."""
     if donor is body.character:
         _refuse_misfit(body, body, clip, lying)
@@ -103,9 +101,9 @@ def _adopt(
     else:
         theirs = Body(replace(donor, clips=(clip,)))
         _refuse_misfit(body, theirs, clip, lying)
-        poses = retarget(body, theirs, clip.poses, idle)
+        poses = retarget(body, theirs, clip, idle)
         adopted = Clip(GET_UP_CLIPS[lying], clip.fps, poses, markers=clip.markers)
-    return set_on_floor(body.character, end_in_idle(body, adopted, idle, recovery))
+    return set_on_floor(body.character, end_in_idle(body, adopted, idle))
 
 
 def _refuse_misfit(body: Body, donor: Body, clip: Clip, lying: Lying) -> None:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..blend import Recovery, align_root
 from ..character import Character
 from ..skeleton import Skeleton
 from ..transforms import FORWARD, LEFT, UP, Floats, Ints, Mask, unit
@@ -69,6 +70,12 @@ class Body:
         )
 
     @cached_property
+    def steered(self) -> tuple[Linkage, ...]:
+        """The limbs that a generated get-up leans on. The rest, such as wings, only dangle."""
+        arms = [link for link in self.limbs if link.limb.kind == "arm" and link.lower >= 0]
+        return tuple(dict.fromkeys([*self.legs, *(arms if self.rises_like_us else [])]))
+
+    @cached_property
     def rises_like_us(self) -> bool:
         """Whether it is upright on two knees, with no tail that keeps it from sitting."""
         roles = self.character.roles
@@ -94,9 +101,20 @@ class Body:
         """In the reference pose, the direction that is skyward for a body on its back."""
         return turned(about(LEFT, -self.level), -UP)
 
+    @cached_property
+    def length_axis(self) -> Floats:
+        """In the reference pose, the direction that is ahead for a body on its belly."""
+        return np.cross(self.belly, LEFT)
+
     def sky(self, poses: Floats) -> Floats:
         """The direction that is skyward in these poses, as the chest has it in the reference."""
         return change(poses, self.character.reference, self.chest)[..., 1, :]
+
+    def align(self, pose: Floats, onto: Floats) -> Floats:
+        """The turn and shift over the floor (4, 4) that bring one pose's trunk onto another's."""
+        roles = self.character.roles
+        trunk = Recovery(roles.hips, roles.chest, front=(0, 0, 1), idle="")
+        return align_root(self.skeleton, trunk, onto, pose)
 
     def pelvis(self, poses: Floats) -> Floats:
         """Between the hip joints, which the bone called hips may be far from."""
@@ -128,6 +146,17 @@ class Body:
             ):
                 chains.append(bones[skeleton.subtrees[bones, far]])
         return tuple(chain for chain in chains if len(chain))
+
+    @cached_property
+    def as_in_idle(self) -> Mask:
+        """(bones,): those that no get-up moves: the root, controls, and fingers round a prop."""
+        skeleton = self.skeleton
+        carriers = [part.carrier for part in self.character.skin.parts if part.is_attached]
+        holding = skeleton.subtrees[:, skeleton.indices(carriers)].any(1)
+        hands = [link.end for link in self.limbs if link.end >= 0 and holding[link.end]]
+        gripping = self.below(list(np.flatnonzero(np.isin(skeleton.parents, hands))))
+        parts = [*self.outline.bones, *self.neck, *(link.last for link in self.limbs)]
+        return ~skeleton.subtrees[self.hips] | ~skeleton.subtrees[:, parts].any(1) | gripping
 
     def below(self, bones: list[int]) -> Mask:
         """(bones,): these and all that hangs from them."""

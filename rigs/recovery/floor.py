@@ -68,6 +68,12 @@ def jumps(gaps: Floats, fps: float) -> Mask:
     return flying
 
 
+def bridged(values: Floats, skipped: Mask) -> Floats:
+    """The values, with straight lines across the frames that are `skipped`."""
+    frames = np.arange(len(values))
+    return np.interp(frames, frames[~skipped], values[~skipped])
+
+
 def set_on_floor(character: Character, clip: Clip) -> Clip:
     """The get-up raised or lowered, frame by frame, until the body rests on the floor.
 
@@ -77,8 +83,7 @@ def set_on_floor(character: Character, clip: Clip) -> Clip:
     slack = _CLOSE_ENOUGH * character.height
     drops = gaps - np.clip(gaps, -slack, slack)
     drops -= drops[-1] * ramp(clip.times, 0.6 * clip.seconds, max(clip.seconds, 1e-9))
-    grounded = ~jumps(gaps / character.height, clip.fps)
-    drops = np.interp(clip.times, clip.times[grounded], drops[grounded])
+    drops = bridged(drops, jumps(gaps / character.height, clip.fps))
     poses = clip.poses.copy()
     skeleton = character.skeleton
     poses[:, skeleton.subtrees[skeleton.index(character.roles.hips)], 1, 3] -= drops[:, None]

@@ -1,16 +1,18 @@
 """A get-up for a body that has none."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..blend import GET_UP_CLIPS, Lying
 from ..clip import Clip
-from ..transforms import FORWARD, LEFT, UP, Floats
+from ..transforms import FORWARD, LEFT, UP, Floats, invert
 from .body import Body
-from .curves import ramp
+from .curves import cover, ramp
 from .limbs import Linkage
-from .moves import PUSH_UP, SIT_UP, STAND_UP, Move, Swing, Track, roll_over
+from .moves import PUSH_UP, SIT_UP, STAND_UP, Move, Track, roll_over
 from .posing import about, between, shift, turn
-from .settling import drape, place_limbs
+from .settling import Goal, dangle, drape, leg_room, place_limbs
 from .steps import Stepper
 from .trunk import pose_trunk
 
@@ -24,19 +26,44 @@ def generate_get_up(
     """Ends in the pose `idle`. It leads with the left for a `side` of 1, and the right for -1."""
     fps = FPS * int(np.ceil(_LEAST_FRAMES / (seconds * FPS)))
     times = np.linspace(0, 1, round(seconds * fps) + 1)
-    move, side = _move(body, lying), side or _leading_side(body, idle)
-    poses, limp = pose_trunk(body, move, idle, side, times)
-    goals = [
-        Stepper(body, link, poses, times, idle).goal(_track(body, move, link, side))
-        for link in body.limbs
-    ]
-    firm = ramp(times, 1, 0.85)
-    place_limbs(body, poses, goals, firm)
-    drape(body, poses, limp, firm)
-    shift(body.skeleton, poses, body.hips, -(firm * body.outline.lowest(poses))[:, None] * UP)
+    # The moves end facing +Z, whichever way the idle does.
+    facing = body.align(body.character.reference, idle)
+    poses = facing @ _perform(body, _move(body, lying), invert(facing) @ idle, times, side)
     last = times > 0.9
     poses[last] = between(body.skeleton, poses[last], idle, ramp(times[last, None], 0.9, 1))
     return Clip(GET_UP_CLIPS[lying], fps, poses)
+
+
+def _perform(body: Body, move: Move, idle: Floats, times: Floats, side: float | None) -> Floats:
+    side = side or _leading_side(body, idle)
+    poses, limp = pose_trunk(body, move, idle, side, times)
+    firm = ramp(times, 1, 0.85)
+
+    def goals(links: Iterable[Linkage]) -> list[Goal]:
+        return [
+            Stepper(body, link, poses, times, idle).goal(_track(body, move, link, side))
+            for link in links
+        ]
+
+    raised = leg_room(body, poses, goals(body.legs), firm)
+    if not body.rises_like_us:
+        raised = _keep_rising(body.pelvis(poses)[:, 1], raised, times)
+    shift(body.skeleton, poses, body.hips, raised[:, None] * UP)
+    place_limbs(body, poses, goals(body.steered), firm)
+    for link in body.limbs:
+        if link not in body.steered:
+            dangle(body, poses, link, limp * ramp(times, 0.3, 0), ramp(times, 0, 0.05) * firm)
+    drape(body, poses, limp, firm)
+    shift(body.skeleton, poses, body.hips, -(firm * body.outline.lowest(poses))[:, None] * UP)
+    return poses
+
+
+def _keep_rising(heights: Floats, raised: Floats, times: Floats) -> Floats:
+    """A beast that has heaved itself over a leg does not sag again."""
+    rising = (times > 0.35) * np.minimum(heights + raised, heights[-1])
+    return cover(
+        np.where(rising > 0, np.maximum(raised, np.maximum.accumulate(rising) - heights), raised), 8
+    )
 
 
 def _move(body: Body, lying: Lying) -> Move:
@@ -49,15 +76,13 @@ def _move(body: Body, lying: Lying) -> Move:
 
 def _can_lie_on_back(body: Body) -> bool:
     """Whether it is lower on its back than on its side, as a spider is and a horse is not."""
-    if len(body.legs) == 2:
-        return False
     poses = np.stack([body.character.reference] * 2)
     turn(body.skeleton, poses, body.hips, about(FORWARD, [180, 90]) @ about(LEFT, body.level))
     trunk = body.outline.points(poses, body.trunk_rows)[..., 1]
     centre = (trunk.max(1) + trunk.min(1)) / 2
-    legs = body.below([link.upper for link in body.legs])[body.outline.bones]
-    on_back, on_side = centre - body.outline.lowest(poses, body.trunk_rows | legs)
-    return bool(on_back < 0.9 * on_side or not body.limbs)
+    limbs = body.below([link.upper for link in body.limbs])[body.outline.bones]
+    on_back, on_side = centre - body.outline.lowest(poses, body.trunk_rows | limbs)
+    return bool(on_back < (0.7 if body.limbs else 1.1) * on_side)
 
 
 def _leading_side(body: Body, idle: Floats) -> float:
@@ -67,11 +92,5 @@ def _leading_side(body: Body, idle: Floats) -> float:
 
 
 def _track(body: Body, move: Move, link: Linkage, side: float) -> Track:
-    kind = link.limb.kind
-    if link in body.legs and not body.rises_like_us:
-        kind = "leg" if kind == "leg" else "front_leg"
-    elif link not in body.legs and not (kind == "arm" and link.lower >= 0):
-        kind = ""
-    if kind not in move.tracks:
-        return (Swing(0, idle=1, sag=0.2), Swing(1, idle=1))
-    return move.tracks[kind][link.side != side]
+    fore = "arm" if body.rises_like_us else "front_leg"
+    return move.tracks["leg" if link.limb.kind == "leg" else fore][link.side != side]

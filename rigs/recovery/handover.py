@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..blend import Recovery, align_root
 from ..clip import Clip
 from ..transforms import UP, Floats, rotation, rotation_vector
 from .body import Body
@@ -16,9 +15,9 @@ _EASE_SECONDS = 0.5  # half of it within the clip, half added
 _SAME_POSE = 0.005  # of the height
 
 
-def end_in_idle(body: Body, clip: Clip, idle: Floats, recovery: Recovery) -> Clip:
+def end_in_idle(body: Body, clip: Clip, idle: Floats) -> Clip:
     skeleton, height = body.skeleton, body.character.height
-    root = align_root(skeleton, recovery, idle, clip.poses[-1])
+    root = body.align(clip.poses[-1], idle)
     root[1, 3] = body.outline.lowest(idle) - body.outline.lowest(clip.poses[-1])
     poses = np.where(skeleton.subtrees[body.hips][:, None, None], root @ clip.poses, idle)
     apart = np.abs(body.outline.points(poses[-1]) - body.outline.points(idle)).max()

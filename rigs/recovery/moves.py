@@ -122,7 +122,7 @@ PUSH_UP = Move(
     keys=(
         Key(0.00, ahead=-0.48, height=0, pitch=90, nod=-8, look=38, limp=1, shoulders=0),
         Key(0.13, ahead=-0.48, height=0, pitch=88, curl=-8, nod=-24, look=18, limp=1),
-        Key(0.29, -0.50, 0.02, 0.30, pitch=76, curl=-12, nod=-22, shoulders=0.74),
+        Key(0.29, -0.50, 0.02, 0.40, pitch=76, curl=-12, nod=-22, shoulders=0.8),
         Key(0.46, -0.50, -0.05, 0.62, pitch=80, yaw=-5, curl=10, nod=-26, shoulders=0.92),
         Key(0.62, -0.38, -0.03, 0.58, pitch=50, yaw=-8, curl=22, twist=8, nod=-36),
         Key(0.76, -0.16, 0.03, 0.78, pitch=26, yaw=-5, curl=12, twist=8, nod=-24),
@@ -148,7 +148,7 @@ PUSH_UP = Move(
         ),
         "leg": (
             (
-                Plant(0, 0.33, when=0, out=0.16, ahead=-0.97, pitch=98, yaw=-8, swivel=14),
+                Plant(0, 0.31, when=0, out=0.16, ahead=-0.97, pitch=98, yaw=-8, swivel=14),
                 Plant(0.62, 1, swivel=18),
             ),
             (
@@ -160,15 +160,8 @@ PUSH_UP = Move(
     },
 )
 
-_FOREARM = (
-    Swing(0.0, out=-0.2, idle=0.9, sag=0.3),
-    Swing(0.2, out=-0.2, idle=0.75, sag=0.1),
-    Swing(0.5, out=0.1, idle=0.7),
-    Swing(0.85, idle=1, sag=0.08),
-    _AT_EASE,
-)
 _RISE = (
-    Key(0.64, -0.26, height=0.45, lie=0.55, roll=-3, nod=-6, wag=-18, limp=0.5, shoulders=0.86),
+    Key(0.64, -0.32, height=0.55, lie=0.55, roll=-3, nod=-6, wag=-18, limp=0.5, shoulders=0.86),
     Key(0.81, 0.03, height=0.92, lie=0.15, roll=2, nod=12, wag=12, limp=0.2),
     Key(0.91, 0.02, height=0.995, roll=-1, nod=-3, wag=-4),
     Key(1.00),
@@ -180,38 +173,40 @@ def roll_over(start: float) -> Move:
     tucked = (Swing(0, idle=0.97, sag=0.2), Swing(0.28, ahead=0.25, idle=0.55))
     return Move(
         keys=(
-            Key(0.00, -0.34, height=0, lie=1, roll=start, limp=1, shoulders=0),
-            Key(0.12, -0.34, height=0, lie=1, roll=start * 0.96, limp=0.8, shoulders=0),
-            Key(0.46, -0.34, height=0, lie=0.95, roll=8, nod=-4, wag=25, limp=0.55, shoulders=0),
+            Key(0.00, -0.45, height=0, lie=1, roll=start, limp=1, shoulders=0),
+            Key(0.12, -0.45, height=0, lie=1, roll=start * 0.96, limp=0.8, shoulders=0),
+            Key(0.46, -0.45, height=0, lie=0.95, roll=8, nod=-4, wag=25, limp=0.55, shoulders=0),
             *_RISE,
         ),
         tracks={
-            "arm": (_FOREARM, _FOREARM),
             "front_leg": ((*tucked, Plant(0.46, 1)), (*tucked, Plant(0.52, 1))),
             "leg": ((*tucked, Plant(0.48, 1, swivel=15)), (*tucked, Plant(0.55, 1, swivel=15))),
         },
     )
 
 
-_TUCKED_FOREARM = (Swing(0.0, out=0.15, idle=0.8), *_FOREARM[2:])
-
 # From the belly: lift the head, gather the legs, push the forequarters up and then the rest.
 STAND_UP = Move(
     keys=(
-        Key(0.00, -0.34, height=0, lie=1, roll=5, look=14, wag=14, limp=1, shoulders=0),
-        Key(0.18, -0.34, height=0, lie=1, roll=3, look=6, wag=20, limp=0.7, shoulders=0),
-        Key(0.38, -0.38, height=0, lie=0.9, roll=3, nod=-10, wag=6, limp=0.55, shoulders=0.5),
+        Key(0.00, -0.45, height=0, lie=1, roll=5, nod=-30, look=14, wag=14, limp=1, shoulders=0),
+        Key(0.18, -0.45, height=0, lie=1, roll=3, nod=-18, look=6, wag=20, limp=0.7, shoulders=0),
+        Key(0.38, -0.47, height=0, lie=0.9, roll=3, nod=-4, wag=6, limp=0.55, shoulders=0.5),
         *_RISE,
     ),
     tracks={
-        "arm": (_TUCKED_FOREARM, _TUCKED_FOREARM),
         "front_leg": (
             (Plant(0, 0.12, 0, out=0.2, ahead=0.85, pitch=-50), Plant(0.34, 1)),
             (Plant(0, 0.24, 0, out=0.25, ahead=0.8, pitch=-50), Plant(0.46, 1)),
         ),
         "leg": (
-            (Plant(0, 0.28, 0, out=0.3, ahead=0.5, swivel=25), Plant(0.50, 1, swivel=15)),
-            (Plant(0, 0.18, 0, out=0.3, ahead=0.45, swivel=25), Plant(0.40, 1, swivel=15)),
+            (
+                Plant(0, 0.28, 0, out=0.4, ahead=0.8, pitch=-30, swivel=35),
+                Plant(0.50, 1, swivel=15),
+            ),
+            (
+                Plant(0, 0.18, 0, out=0.45, ahead=0.75, pitch=-30, swivel=35),
+                Plant(0.40, 1, swivel=15),
+            ),
         ),
     },
 )

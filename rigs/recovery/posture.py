@@ -6,7 +6,7 @@ import numpy as np
 from ..blend import GET_UP_CLIPS, Lying
 from ..character import Character
 from ..clip import Clip
-from ..transforms import Floats, Mask
+from ..transforms import Floats, Mask, unit
 from .body import Body
 
 STANDING_CARRIAGE = 0.7
@@ -36,13 +36,18 @@ def stands(body: Body, poses: Floats) -> Mask:
     return (body.sky(poses)[..., 1] > 0.6) & (carriage(body, poses) > STANDING_CARRIAGE)
 
 
+def _feet_are_under(body: Body, pose: Floats) -> bool:
+    slopes = [unit(link.tip(pose) - link.root(pose))[1] for link in body.legs]
+    return body.rises_like_us and max(slopes) < -0.7
+
+
 def why_not_lying(body: Body, pose: Floats, lying: Lying) -> str:
     """How a get-up that began in this pose would start wrongly; "" if it would not."""
     upright, belly = body.sky(pose)[1], body.sky(pose) @ body.belly
     legless_crawler = not body.legs and body.level < 45
     if stands(body, pose) and not legless_crawler:
         return "standing"
-    if body.level > 60 and (upright > 0.75 or carriage(body, pose) > 0.45):
+    if body.level > 60 and (upright > 0.75 or _feet_are_under(body, pose)):
         return "sitting or crouching"
     if lying == "face_up" and belly < -_ON_A_SIDE:
         return "face down"

@@ -6,15 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from ..anatomy.names import normalised
+from ..clip import Clip
 from ..transforms import UP, Floats, Mask, rotation, rotation_between, rotation_vector, unit
 from .body import Body
 from .curves import cover, ramp, soften
+from .floor import bridged, jumps
 from .limbs import Linkage
 from .posing import across, angle_about, attitude, change, frame, shift, turn, turned, undone
-from .settling import Goal, drape, place_limbs, to_floor
+from .settling import Goal, drape, leg_room, place_limbs, to_floor, within_reach
 
 # Shares of the donor's height. Captured hands and feet hover, and a stand-in skin has no heel.
 _TOUCHING, _CLEAR = 0.025, 0.07
+_TRAVELLING = 0.6  # heights a second
+_SMOOTHING_SECONDS = 0.045
 _MOST_CRANING = np.radians(30)
 
 
@@ -24,6 +28,7 @@ class _Performance:
 
     donor: Body
     poses: Floats
+    fps: float
 
     @cached_property
     def floor(self) -> float:
@@ -39,12 +44,19 @@ class _Performance:
         return np.minimum(skin, link.tip(self.poses)[:, 1] - link.girth) - self.floor
 
     def contact(self, link: Linkage) -> Floats:
-        return ramp(self.gap(link) / self.donor.character.height, _CLEAR, _TOUCHING)
+        """From 0 to 1: how surely a hand or foot is planted, being both low and slow."""
+        height = self.donor.character.height
+        travel = np.gradient(across(link.tip(self.poses), UP), axis=0) * self.fps / height
+        slow = ramp(np.linalg.norm(travel, axis=-1), _TRAVELLING, _TRAVELLING / 3)
+        return self.smooth(slow * ramp(self.gap(link) / height, _CLEAR, _TOUCHING))
+
+    def smooth(self, values: Floats) -> Floats:
+        return soften(values, round(2 * (_SMOOTHING_SECONDS * self.fps) ** 2))
 
 
-def retarget(body: Body, donor: Body, motion: Floats, idle: Floats) -> Floats:
-    """The donor's poses for this body. Bones that it has nothing for stay as in `idle`."""
-    performance = _Performance(donor, motion)
+def retarget(body: Body, donor: Body, clip: Clip, idle: Floats) -> Floats:
+    """The donor's poses for this body."""
+    performance = _Performance(donor, clip.poses, clip.fps)
     poses = _unposed(body, performance, idle)
     _copy_trunk(body, performance, poses)
     _place_pelvis(body, performance, poses)
@@ -55,18 +67,23 @@ def retarget(body: Body, donor: Body, motion: Floats, idle: Floats) -> Floats:
         if (link.limb.kind, link.side) in theirs
     ]
     firm = np.ones(len(poses))
+    legs = [goal for goal in goals if goal.link in body.legs]
+    shift(body.skeleton, poses, body.hips, leg_room(body, poses, legs, firm)[:, None] * UP)
     place_limbs(body, poses, goals, firm)
     drape(body, poses, 0 * firm, firm)
+    gaps = (donor.outline.lowest(clip.poses) - performance.floor) / donor.character.height
+    drops = bridged(body.outline.lowest(poses), jumps(gaps, clip.fps))
+    shift(body.skeleton, poses, body.hips, -drops[:, None] * UP)
     return poses
 
 
 def _unposed(body: Body, performance: _Performance, idle: Floats) -> Floats:
-    """Trunk and limbs at rest; the other bones as their namesakes move, or as in the idle."""
+    """At rest, but for bones with no role, such as fingers, that have a namesake built alike."""
     skeleton, donor = body.skeleton, performance.donor
     rest, their_rest = (one.skeleton.to_local(one.character.reference) for one in (body, donor))
     ends = [body.chest, *body.neck, *body.tail, *(link.last for link in body.limbs)]
     framework = skeleton.subtrees[:, ends].any(1) & skeleton.subtrees[body.hips]
-    local = np.where(framework[:, None, None], rest, skeleton.to_local(idle))
+    local = np.where(body.as_in_idle[:, None, None], skeleton.to_local(idle), rest)
     local = np.repeat(local[None], len(performance.poses), 0)
     moving = donor.skeleton.to_local(performance.poses)
     namesakes = {normalised(name): bone for bone, name in enumerate(donor.skeleton.names)}
@@ -141,8 +158,15 @@ def _goal(
     )
     attitudes = _attitudes(body, link, performance, theirs)
     sole = body.sole(link, body.character.reference, attitudes)
-    gap = np.maximum(performance.gap(theirs), 0) * scale * (1 - contact)
-    tips[:, 1] = np.maximum(sole, carried[:, 1] + contact * (sole + gap - carried[:, 1]))
+    tips[:, 1] = np.maximum(sole, carried[:, 1] + contact * (sole - carried[:, 1]))
+    if link not in body.legs:
+        # An arm that strains for the floor must not snap straighter than the donor's is.
+        straight = np.linalg.norm(theirs.tip(motion) - theirs.root(motion), axis=-1) / theirs.length
+        span, root = link.length * np.maximum(straight, 0.95), link.root(poses)
+        tips = within_reach(link, poses, tips, span)
+        offsets = tips - root
+        tips -= unit(offsets) * np.maximum(np.linalg.norm(offsets, axis=-1) - span, 0)[:, None]
+        tips = performance.smooth(tips)
     hold = np.full(len(poses), float(theirs.end >= 0))
     return Goal(link, tips, _swivel(performance, theirs), attitudes, hold, 0 * hold)
 
@@ -152,10 +176,9 @@ def _steady(offsets: Floats, contact: Floats) -> Floats:
     down = contact > 0.5
     if not down.any():
         return offsets
-    spell = np.cumsum(np.diff(down, prepend=False))[down]
-    means = (spell[:, None] == spell) @ offsets[down] / (spell[:, None] == spell).sum(1)[:, None]
-    frames = np.arange(len(down))
-    return np.stack([np.interp(frames, frames[down], column) for column in means.T], -1)
+    spell = np.cumsum(np.diff(down, prepend=False))
+    together = (spell[:, None] == spell) / np.bincount(spell)[spell]
+    return np.stack([bridged(column, ~down) for column in (together @ offsets).T], -1)
 
 
 def _attitudes(body: Body, link: Linkage, performance: _Performance, theirs: Linkage) -> Floats:
@@ -167,7 +190,7 @@ def _attitudes(body: Body, link: Linkage, performance: _Performance, theirs: Lin
     fingers, palm = hand[..., 0], hand[..., 1]
     # Many captures have no wrists: a hand that would stand on its fingertips lies flat.
     flat = unit(across(fingers + 0.7 * np.minimum(fingers[:, 1:2], 0) * palm, UP))
-    share = soften(performance.contact(theirs) * ramp(fingers[:, 1], 0.1, -0.1), 4)
+    share = performance.smooth(performance.contact(theirs) * ramp(fingers[:, 1], 0.1, -0.1))
     hand = rotation(rotation_vector(rotation_between(fingers, flat)) * share[:, None]) @ hand
     return hand @ undone(frame(*body.palm(link))) @ at_rest
 

@@ -6,13 +6,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..transforms import LEFT, UP, Floats, Mask, continuous, matrix_to_quat, rotation, unit
+from ..transforms import (
+    LEFT,
+    UP,
+    Floats,
+    Mask,
+    continuous,
+    matrix_to_quat,
+    rotation,
+    rotation_between,
+    rotation_vector,
+    unit,
+)
 from .body import Body
 from .curves import cover, ramp, soften
 from .limbs import Linkage, reach
 from .posing import across, angle_about, attitude, change, dot, shift, turn, turned, undone
 
-_ROUNDS = 5
+_ROUNDS = 3
+_CLEARANCE = 0.03  # of the height
 _MOST_DROOP = np.radians(35)  # a joint
 _MOST_WRIST = np.radians(125)
 _MOST_LIFT = np.radians(100)
@@ -36,43 +48,62 @@ def swivel_of(body: Body, link: Linkage, poses: Floats) -> Floats:
     return angle_about(unit(tips - link.root(poses)), easy, link.pointing(poses))
 
 
-def place_limbs(body: Body, poses: Floats, goals: Sequence[Goal], firm: Floats) -> None:
-    """Poses the limbs, and raises the body where it rests on a knee.
+def leg_room(body: Body, poses: Floats, goals: Sequence[Goal], firm: Floats) -> Floats:
+    """How far to raise the body so that it rests on a knee, a thigh or itself, and on no air.
 
-    `firm` (frames,) fades the floor's say, for where the clip has to meet a given pose.
+    Here and below, `firm` (frames,) fades the floor's say, where the clip has to meet a pose.
     """
-    unposed, raised = poses.copy(), np.zeros(len(poses))
-    lifts = [np.zeros(len(poses)) for _ in goals]
-    for _ in range(_ROUNDS):
-        poses[:] = unposed
-        shift(body.skeleton, poses, body.hips, cover(raised)[:, None] * UP)
-        sunk = np.full(len(poses), -np.inf)
-        for goal, lift in zip(goals, lifts, strict=True):
-            link = goal.link
-            tips = _within_reach(link, poses, goal.tips + cover(lift, 1)[:, None] * UP)
-            _place(body, poses, goal, tips, firm)
-            upper, lower, end = (-body.outline.lowest(poses, rows) for rows in link.rows)
-            knee = poses[:, link.lower, 1, 3]
-            kneels = (link in body.legs) * ramp(tips[:, 1] - knee, -link.links[1] / 2, 0)
-            room, lower = np.clip(lower, -link.length, 0), np.maximum(lower, 0)
-            end = goal.clearance + (
-                end if link.rows[2].any() else upper if link.lower < 0 else -np.inf
-            )
-            lift[:] = np.maximum(lift + firm * np.maximum(end, room + lower * (1 - kneels)), 0)
-            if link in body.legs:
-                needs = [sunk, upper, room + lower * kneels, _cramp(link, poses, tips)]
-                sunk = np.max(needs, 0)
-        raised = firm * np.maximum(raised + 1.1 * np.maximum(sunk, -raised), 0)
+    raised, lifts = np.zeros(len(poses)), np.zeros((len(goals), len(poses)))
+    feet = [goal.link.rows[2] for goal in goals]
+    for _ in range(_ROUNDS + 1):
+        trial = poses.copy()
+        shift(body.skeleton, trial, body.hips, raised[:, None] * UP)
+        depths = [
+            _try(body, trial, goal, lift, firm) for goal, lift in zip(goals, lifts, strict=True)
+        ]
+        sunk = np.max([-body.outline.lowest(trial, body.trunk_rows), *depths], 0)
+        borne = -body.outline.lowest(trial, np.any([body.trunk_rows, *feet], 0))
+        # It comes down as far as it was raised, or further if nothing is holding it up.
+        least = np.minimum(raised + np.minimum(borne, 0), 0)
+        raised = firm * np.maximum(raised + sunk, least)
+    return cover(raised)
 
 
-def _within_reach(link: Linkage, poses: Floats, tips: Floats) -> Floats:
+def place_limbs(body: Body, poses: Floats, goals: Sequence[Goal], firm: Floats) -> None:
+    """Poses each limb, with its hand or foot raised as far as keeps it out of the floor."""
+    for goal in goals:
+        limb = body.skeleton.subtrees[goal.link.upper]
+        unposed, lift = poses[:, limb], np.zeros(len(poses))
+        for _ in range(_ROUNDS):
+            poses[:, limb] = unposed
+            _try(body, poses, goal, lift, firm)
+
+
+def _try(body: Body, poses: Floats, goal: Goal, lift: Floats, firm: Floats) -> Floats:
+    """Poses a limb and corrects its `lift`. Gives the depth that only the body can lift it from."""
+    link = goal.link
+    span = np.linalg.norm(link.tip(poses) - link.root(poses), axis=-1).max(initial=link.length)
+    tips = within_reach(link, poses, goal.tips + cover(lift, 1)[:, None] * UP, span)
+    _place(body, poses, goal, tips, firm)
+    upper, lower, end = (-body.outline.lowest(poses, rows) for rows in link.rows)
+    kneels = (link in body.legs) * ramp(
+        tips[:, 1] - poses[:, link.lower, 1, 3], -link.links[1] / 2, 0
+    )
+    room, depth = np.clip(lower, -link.length, 0), np.maximum(lower, 0)
+    needed = np.maximum(end + goal.clearance, room + depth * (1 - kneels))
+    lift[:] = np.maximum(lift + firm * needed, 0)
+    return np.max(
+        [upper, room + depth * kneels, _cramp(link, poses, tips) + np.clip(end, -link.length, 0)], 0
+    )
+
+
+def within_reach(link: Linkage, poses: Floats, tips: Floats, span: Floats | float) -> Floats:
     """Tips that the limb cannot get down to stay above their mark."""
     root = link.root(poses)
-    span = np.linalg.norm(link.tip(poses) - root, axis=-1).max(initial=link.length)
     aside = np.linalg.norm(across(tips - root, UP), axis=-1)
     drop = np.sqrt(np.maximum(span**2 - aside**2, 0))
     short = np.maximum(root[:, 1] - drop - tips[:, 1], 0)
-    return tips + (short * ramp(aside, span, 0.8 * span))[:, None] * UP
+    return tips + (short * ramp(aside / span, 1, 0.8))[:, None] * UP
 
 
 def _cramp(link: Linkage, poses: Floats, tips: Floats) -> Floats:
@@ -81,7 +112,7 @@ def _cramp(link: Linkage, poses: Floats, tips: Floats) -> Floats:
     aside = np.linalg.norm(across(offset, UP), axis=-1)
     # A cone over the sphere that the tip cannot enter: it has no cliff for the body to fall off.
     needed = np.minimum(link.shortest, 1.5 * link.shortest - aside)
-    return np.where(needed > 0, needed - np.maximum(offset[:, 1], 0), -np.inf)
+    return np.where(needed > 0, needed - np.abs(offset[:, 1]), -np.inf)
 
 
 def _place(body: Body, poses: Floats, goal: Goal, tips: Floats, firm: Floats) -> None:
@@ -89,7 +120,7 @@ def _place(body: Body, poses: Floats, goal: Goal, tips: Floats, firm: Floats) ->
     line = unit(tips - link.root(poses))
     poles = link.easy_pole(poses, body.character.reference, tips)
     poles = turned(rotation(line * goal.swivel[:, None]), poles)
-    if link.lower >= 0 and not (body.rises_like_us and link in body.legs):
+    if link.lower >= 0 and link not in body.legs:
         escape = firm * _escape(body, poses, link, tips, poles)
         poles = turned(rotation(line * escape[:, None]), poles)
     reach(body.skeleton, poses, link, tips, poles)
@@ -133,8 +164,25 @@ def drape(body: Body, poses: Floats, limp: Floats, firm: Floats) -> None:
             turn(body.skeleton, poses, bone, rotation(axes * cover(lift)[:, None]))
 
 
-def to_floor(body: Body, poses: Floats, bone: int, rows: Mask) -> tuple[Floats, Floats]:
-    """The axes and angles that swing these points up about the bone until they just touch."""
+def dangle(body: Body, poses: Floats, link: Linkage, limp: Floats, raised: Floats) -> None:
+    """Swings a whole limb out of the floor; as it is `raised`, clear enough not to drag."""
+    trunk = change(poses, body.character.reference, link.carrier)
+    # To roll over a limb, the body has to have it alongside.
+    held, length = link.tip(poses) - link.root(poses), turned(trunk, body.length_axis)
+    tuck = rotation_between(held, length * (1 if held[0] @ length[0] > 0 else -1))
+    rolled = 0.8 * np.clip(cover(1.5 * trunk[:, 1, :1] ** 2, 12), 0, 1)
+    turn(body.skeleton, poses, link.upper, rotation(rolled * rotation_vector(tuck)))
+    clearance = _CLEARANCE * body.character.height * raised * (not link.limb.stands)
+    axes, needed = to_floor(body, poses, link.upper, np.any(link.rows, 0), clearance)
+    lift = np.clip(needed, 0, _MOST_LIFT) + limp * np.clip(needed, -_MOST_DROOP, 0)
+    lift[-1] = 0
+    turn(body.skeleton, poses, link.upper, rotation(axes * cover(lift, 6)[:, None]))
+
+
+def to_floor(
+    body: Body, poses: Floats, bone: int, rows: Mask, level: Floats | float = 0.0
+) -> tuple[Floats, Floats]:
+    """The axes and angles that swing these points up about the bone until they touch `level`."""
     joint = poses[:, bone, :3, 3]
     offsets = body.outline.points(poses, rows) - joint[:, None]
     distances = np.linalg.norm(offsets[0], axis=-1)
@@ -143,9 +191,10 @@ def to_floor(body: Body, poses: Floats, bone: int, rows: Mask) -> tuple[Floats, 
         return np.zeros_like(joint), np.zeros(len(poses))
     along = unit(offsets.mean(1))
     # What points straight into the floor gives way to the side.
-    aside = turned(change(poses, body.character.reference, body.hips), LEFT)
+    trunk = change(poses, body.character.reference, body.hips)
+    aside = turned(trunk, LEFT) + np.abs(trunk[:, 1, :1]) * turned(trunk, body.belly)
     heading = unit(across(along + 0.5 * ramp(along[:, 1:2], -0.6, -1) * aside, UP))
     run, rise = dot(offsets, heading[:, None]), offsets[..., 1]
-    sine = -np.maximum(joint[:, 1:2], 0) / np.maximum(np.hypot(run, rise), 1e-30)
+    sine = np.minimum(level - joint[:, 1], 0)[:, None] / np.maximum(np.hypot(run, rise), 1e-30)
     needed = np.arcsin(np.maximum(sine, -1)) - np.arctan2(rise, run)
     return np.cross(heading, UP), np.where(sine > -1, needed, -np.pi).max(1)

@@ -11,7 +11,7 @@ from .curves import ramp, through
 from .limbs import Linkage
 from .moves import Plant, Swing, Track
 from .posing import about, across, attitude, change, frame, turned, undone
-from .settling import Goal, swivel_of
+from .settling import Goal, swivel_of, within_reach
 
 _LEAST_STEP_HEIGHT = 0.035  # of the height
 _LETTING_GO = 0.24  # of the clip: from a plant into a swing, or back
@@ -32,15 +32,14 @@ class Stepper:
         written = [item for item in track if isinstance(item, Plant)]
         places = np.array([self._place(plant) for plant in written])
         plants = [self._in_reach(*pair) for pair in zip(written, places, strict=True)]
-        hold = np.full(len(self.times), float(bool(plants)))
-        if plants:
-            steps = self._steps(plants, places)
-            attitudes = self._attitudes(*(_stepped(steps, _angles(plants).T).T))
-            tips = _stepped(steps, places) + self._arcs(plants, places, steps)
-            tips[:, 1] += self._sole(attitudes)
-        else:
-            tips, attitudes = self._swung(swings), attitude(self.poses, self.link.last)
-        if plants and swings:
+        steps = self._steps(plants, places)
+        attitudes = self._attitudes(*_stepped(steps, _angles(plants).T).T)
+        tips = _stepped(steps, places) + self._arcs(plants, places, steps)
+        tips[:, 1] += self._sole(attitudes)
+        hold = np.ones_like(self.times)
+        if self.link not in self.body.legs:
+            tips = within_reach(self.link, self.poses, tips, self._arm_span)
+        if swings:
             tips, hold = self._let_go(plants, tips, self._swung(swings))
         clearance = self._clearance * self._airborne(plants) * 0.7
         return Goal(self.link, tips, self._swivel(track, tips), attitudes, hold, clearance)
@@ -56,8 +55,9 @@ class Stepper:
         """The plant, cut short where the body is too far from it."""
         link, times = self.link, self.times
         tip = place + self._sole(self._attitudes(*_angles([plant]))) * UP
-        span = max(
-            0.99 * link.length, 1.001 * np.linalg.norm(link.tip(self.idle) - link.root(self.idle))
+        standing = np.linalg.norm(link.tip(self.idle) - link.root(self.idle))
+        span = (
+            max(0.99 * link.length, 1.001 * standing) if link in self.body.legs else self._arm_span
         )
         far = np.linalg.norm(tip - link.root(self.poses), axis=-1) > span
         surely = max(plant.start, min(plant.when, plant.stop)) if plant.when is not None else 0.7
@@ -119,6 +119,11 @@ class Stepper:
     def _clearance(self) -> float:
         return _LEAST_STEP_HEIGHT * self.body.character.height
 
+    @property
+    def _arm_span(self) -> float:
+        """A hand leaves the floor before its elbow snaps straight."""
+        return 0.96 * self.link.length
+
     def _swung(self, swings: list[Swing]) -> Floats:
         link, reference = self.link, self.body.character.reference
         carried = change(self.poses, reference, link.carrier)
@@ -148,7 +153,7 @@ class Stepper:
         held, free = planted - root, swung - root
         # A hand that the body has left behind is drawn along.
         spans = np.linalg.norm([held, free], axis=-1)
-        spans[0] = np.where(away > 0, np.minimum(spans[0], 0.99 * self.link.length), spans[0])
+        spans[0] = np.where(away > 0, np.minimum(spans[0], self._arm_span), spans[0])
         along = unit(unit(free) + hold[:, None] * (unit(held) - unit(free)))
         return root + along * (spans[1] + hold * (spans[0] - spans[1]))[:, None], hold
 

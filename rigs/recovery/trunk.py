@@ -9,7 +9,7 @@ from ..transforms import FORWARD, LEFT, UP, Floats
 from .body import Body
 from .curves import cover, ramp, through
 from .moves import Key, Move
-from .posing import about, bend, between, shift, turn, turned
+from .posing import about, bend, between, shift, turn
 
 Channels = Mapping[str, Floats]
 
@@ -58,19 +58,8 @@ def pose_trunk(
 
 def _unposed(body: Body, idle: Floats, times: Floats) -> Floats:
     """The reference pose, which is straight and open-handed, passing into the idle's."""
-    skeleton = body.skeleton
-    carriers = [part.carrier for part in body.character.skin.parts if part.is_attached]
-    gripping = [
-        child
-        for link in body.limbs
-        if link.end >= 0 and skeleton.subtrees[link.end, skeleton.indices(carriers)].any()
-        for child in skeleton.children(link.end)
-    ]
-    skinned = skeleton.subtrees[:, body.outline.bones].any(1)
-    skinned[[link.last for link in body.limbs]] = True
-    as_idle = ~skeleton.subtrees[body.hips] | ~skinned | body.below(gripping)
-    amount = np.where(as_idle, 1, ramp(times, 0.55, 0.95)[:, None])
-    return between(skeleton, body.character.reference, idle, amount)
+    amount = np.where(body.as_in_idle, 1, ramp(times, 0.55, 0.95)[:, None])
+    return between(body.skeleton, body.character.reference, idle, amount)
 
 
 def _bent(body: Body, unposed: Floats, now: Channels) -> Floats:
@@ -81,7 +70,6 @@ def _bent(body: Body, unposed: Floats, now: Channels) -> Floats:
     tipped = 0.8 * now["lie"] * body.level
     craning = _MOST_NECK_TILT * body.suppleness
     nod = now["nod"] - tipped + body.rises_like_us * np.clip(tilt, -craning, craning)
-    length = turned(about(LEFT, -body.level), FORWARD)
 
     def angles(*pairs: tuple[Floats, Floats]) -> Floats:
         return np.radians(sum(degrees[:, None] * axis for degrees, axis in pairs))
@@ -90,7 +78,7 @@ def _bent(body: Body, unposed: Floats, now: Channels) -> Floats:
     bend(skeleton, poses, body.neck, angles((nod, LEFT)))
     bend(skeleton, poses, body.tail, angles((now["wag"], UP)))
     bend(skeleton, poses, body.tail[:3], angles((-tipped, LEFT)))
-    spine = angles((now["curl"], LEFT), (now["lean"], body.belly), (now["twist"], length))
+    spine = angles((now["curl"], LEFT), (now["lean"], body.belly), (now["twist"], body.length_axis))
     bend(skeleton, poses, body.spine, spine)
     pitch = now["pitch"] + (0 if len(body.spine) else now["curl"] / 2)
     turns = about(LEFT, tilt) @ about(UP, now["yaw"]) @ about(FORWARD, now["roll"])
@@ -105,33 +93,25 @@ def _resting(body: Body, poses: Floats) -> Floats:
 
 def _tilts(body: Body, unposed: Floats, keyed: Channels, idle: Floats) -> Floats:
     """For each key, the tilt that suits these proportions: a big head, short arms, a paunch."""
-    keys, count = len(unposed), len(_TILTS)
-    trials = {name: np.repeat(values, count) for name, values in keyed.items()}
-    poses = _bent(body, np.repeat(unposed, count, 0), trials | {"tilt": np.tile(_TILTS, keys)})
-    resting = _resting(body, poses).reshape(keys, count)
-    wanted = (keyed["height"] * body.pelvis(idle)[1])[:, None]
-    y = np.maximum(wanted, resting)
-    seat = body.pelvis(poses)[:, 1] - body.outline.lowest(poses, body.seat_rows)
-    hoisted = y - np.maximum(wanted, seat.reshape(keys, count))
-    above_pelvis = poses[:, :, 1, 3] - body.pelvis(poses)[:, 1:2]
-    centre = body.outline.points(poses, body.trunk_rows)[..., 1].mean(-1) - body.pelvis(poses)[:, 1]
-    lying = y + centre.reshape(keys, count) + 0.001 * body.stride * np.abs(_TILTS)
-    as_keyed = 3 * hoisted + 0.004 * body.stride * np.abs(_TILTS) + np.where(_TILTS < 0, np.inf, 0)
-    props = [link for link in body.limbs if link.limb.kind == _forelimb(body)]
-    shoulders = keyed["shoulders"][:, None]
-    propped = as_keyed
-    if props:
-        height = y + above_pelvis[:, [link.upper for link in props]].mean(1).reshape(keys, count)
-        extent = props[0].root(idle)[1] if props[0] in body.legs else props[0].length * 1.05
-        propped = (
-            3 * hoisted + np.abs(height - shoulders * extent) + 0.002 * body.stride * np.abs(_TILTS)
-        )
-    costs = np.where(np.isnan(shoulders), as_keyed, np.where(shoulders == 0, lying, propped))
-    return np.where(keyed["height"] > 0.9, 0, _TILTS[costs.argmin(1)])
-
-
-def _forelimb(body: Body) -> str:
-    return "arm" if body.rises_like_us else "front_leg"
+    shape = len(unposed), len(_TILTS)
+    trials = {name: np.repeat(values, shape[1]) for name, values in keyed.items()}
+    trials["tilt"] = np.tile(_TILTS, shape[0])
+    poses = _bent(body, np.repeat(unposed, shape[1], 0), trials)
+    poses[..., 1, 3] -= body.pelvis(poses)[:, 1:2]
+    wanted = trials["height"] * body.pelvis(idle)[1]
+    y = np.maximum(wanted, -body.outline.lowest(poses, body.trunk_rows))
+    # The head or chest must not hold the pelvis up in the air.
+    hoisted = y - np.maximum(wanted, -body.outline.lowest(poses, body.seat_rows))
+    effort = 0.001 * body.stride * np.abs(trials["tilt"])
+    costs = np.where(trials["tilt"] < 0, np.inf, 3 * hoisted + 4 * effort)
+    if props := [link for link in body.steered if link.limb.kind in ("arm", "front_leg")]:
+        shoulders = y + np.mean([link.root(poses)[:, 1] for link in props], 0)
+        extent = props[0].root(idle)[1] if props[0] in body.legs else 1.05 * props[0].length
+        propped = 3 * hoisted + np.abs(shoulders - trials["shoulders"] * extent) + 2 * effort
+        costs = np.where((trials["shoulders"] > 0) & (trials["tilt"] > -14), propped, costs)
+    centre = y + body.outline.points(poses, body.trunk_rows)[..., 1].mean(-1)
+    costs = np.where(trials["shoulders"] == 0, centre + effort, costs)
+    return np.where(keyed["height"] > 0.9, 0, _TILTS[costs.reshape(shape).argmin(1)])
 
 
 def _rolled(roll: Floats, radius: Floats) -> Floats:
