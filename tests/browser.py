@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pytest
+from conftest import need
 
 TESTS = Path(__file__).parent
 
@@ -22,10 +22,9 @@ class Visit:
 def visit(url: str, steps: str, width: int = 1200, height: int = 900) -> Visit:
     """Opens `url` and runs `steps`: the body of an async function of Playwright's `page`."""
     executable = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
-    if not executable or not shutil.which("node"):
-        pytest.skip("needs Chromium and Node")
-    if not (TESTS.parent / "node_modules" / "playwright-core").exists():
-        pytest.skip("needs `npm install`")
+    need("Chromium", executable)
+    need("Node", shutil.which("node"))
+    need("playwright-core", (TESTS.parent / "node_modules" / "playwright-core").exists())
     job = {"executable": executable, "url": url, "steps": steps, "width": width, "height": height}
     done = subprocess.run(
         ["node", str(TESTS / "browser.mjs")],

@@ -71,7 +71,7 @@ def preview_data(result: Result, playlist: Playlist) -> dict[str, Any]:
 
 def heat_top(worst: WorstFrame) -> float:
     """The error that takes the hottest colour. A few stray vertices would wash out the rest."""
-    tops = np.quantile([worst.errors_pct, worst.merged_errors_pct], 0.98, axis=1)
+    tops = np.quantile([worst.errors_pct, worst.merged_errors_pct], 0.96, axis=1)
     return float(f"{max(tops.max(), 0.1):.2g}")
 
 

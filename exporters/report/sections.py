@@ -73,7 +73,7 @@ def findings(report: Data, playlist: Playlist) -> Html:
 
 def _finding(finding: Data, playlist: Playlist) -> Html:
     places = [
-        tag("span", f"{key} ", tag("b", figure(value) if isinstance(value, float) else value))
+        tag("span", f"{key} ", tag("b", figure(value) if key in ("measured", "limit") else value))
         for key in ("fall", "frame", "bone", "mesh", "clip", "measured", "limit")
         if (value := finding[key]) not in (None, "")
     ]
@@ -169,7 +169,7 @@ def _heirs(figures: Data) -> Html:
             tag("code" if bone["skin_pct"] else "code.bare", bone["bone"]) for bone in taken[heir]
         )
         share = sum(bone["skin_pct"] for bone in taken[heir])
-        return [heir or "None", tag("div.names", names), f"{share:.1f}%"]
+        return [tag("span.name", heir or "None"), tag("div.names", names), f"{share:.1f}%"]
 
     headings = ["Kept bone", "Removed bones that it stands for (pale: had no skin)", "Their skin"]
     others = [tag("code", bone) for bone in figures["kept"] if bone not in taken]

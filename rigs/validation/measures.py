@@ -1,11 +1,11 @@
 """How one blend looks, in numbers. Each is what the blend adds to the clip's own motion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from ..blend import Recovery, align_root, choose_lying, get_up
+from ..blend import Recovery, align_root, blend, blend_weight, cache_pose, choose_lying
 from ..character import Character
 from ..clip import Clip
 from ..transforms import Floats, Ints, Mask, decompose
@@ -52,6 +52,15 @@ class Gauge:
     """Measures blends of one character."""
 
     character: Character
+    _openings: dict[tuple[str, int], Floats] = field(default_factory=dict)
+
+    def opening(self, clip: Clip, frames: int) -> Floats:
+        """The clip's first frames at FPS. Every fall and every blend time tried needs them."""
+        seconds = -(-frames // FPS)
+        if (clip.name, seconds) not in self._openings:
+            times = np.arange(seconds * FPS) / FPS
+            self._openings[clip.name, seconds] = clip.sample(self.character.skeleton, times)
+        return self._openings[clip.name, seconds][:frames]
 
     @cached_property
     def size(self) -> float:
@@ -130,9 +139,11 @@ def _play(gauge: Gauge, recovery: Recovery, pose: Floats) -> _Played:
     # A blend that outlasts its clip is cut short there.
     seconds = np.clip(recovery.blend_seconds, 1 / FPS, clip.seconds + 1 / FPS)
     times = np.arange(int(np.ceil(seconds * FPS - 1e-6)) + 1) / FPS
-    shown = get_up(skeleton, recovery, pose, clip, times)
-    shown[0] = pose
-    alone = align_root(skeleton, recovery, pose, clip.poses[0]) @ clip.sample(skeleton, times)
+    first, animated = clip.poses[0], gauge.opening(clip, len(times))
+    root = align_root(skeleton, recovery, pose, first)
+    cached = cache_pose(skeleton, recovery, pose, first, root)
+    shown = root @ blend(skeleton, cached, first, animated, blend_weight(recovery, times))
+    shown[0], alone = pose, root @ animated
     points = character.points(np.stack([shown, alone]), gauge.probes)
     return _Played(character, shown, alone, points[0], points[1], len(times) - 2)
 

@@ -81,7 +81,7 @@ def _restless(ragdoll: Ragdoll, falls: dict[int, Fall]) -> list[Finding]:
     return [
         Finding(
             "fall-never-settles",
-            "error" if len(restless) > max(1, len(falls) / 2) else "warning",
+            "error" if len(restless) == len(falls) > 2 else "warning",
             f"The ragdoll still moves after {fall.seconds:.0f} s in {len(restless)} of "
             f"{len(falls)} falls.",
             "Give its bodies more damping or friction, and shrink colliders that overlap.",

@@ -12,7 +12,7 @@ from ..recovery.body import Body
 from ..transforms import Floats
 from .clips import check_get_up
 from .launches import Landing, frame_on_side, landing_of
-from .limits import BLEND_LIMITS
+from .limits import BLEND_LIMITS, CAUSES, Limit
 from .measures import Gauge, Measure
 from .physics import blew_up, check_falls
 
@@ -28,6 +28,7 @@ class FallCheck:
     lying: Lying | None = None
     clip: str = ""
     measures: tuple[Measure, ...] = ()  # by BLEND_LIMITS
+    clip_is_sound: bool = False
     held: bool = False  # whether it is an earlier fall again, stopped as it rolled over its side
 
     @property
@@ -36,7 +37,12 @@ class FallCheck:
 
     @property
     def passed(self) -> bool:
-        return bool(self.measures) and not any(measure.is_error for measure in self.measures)
+        return self.clip_is_sound and not any(measure.is_error for measure in self.measures)
+
+    def faults(self) -> dict[Limit, Measure]:
+        """The measures over their limits, less those that merely follow from another."""
+        over = {measure.limit: measure for measure in self.measures if not measure.passed}
+        return {k: v for k, v in over.items() if over.keys().isdisjoint(CAUSES.get(k, ()))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +58,22 @@ def judge(
     character: Character, ragdoll: Ragdoll, recovery: Recovery, falls: Sequence[Fall]
 ) -> Validation:
     gauge, body = Gauge(character), Body(character)
-    checks = tuple(_check(gauge, ragdoll, recovery, fall) for fall in falls)
-    checks += _held_on_side(gauge, ragdoll, recovery, checks)
     of_clips = {lying: check_get_up(body, recovery, lying, gauge.size) for lying in GET_UP_CLIPS}
+
+    def check(fall: Fall) -> FallCheck:
+        if blew_up(ragdoll, fall, gauge.size):
+            return FallCheck(fall)
+        rest = fall.poses[-1]
+        lying = choose_lying(character.skeleton, character.reference, recovery, rest)
+        landing, measures = landing_of(character, recovery, rest), gauge.measure(recovery, rest)
+        clip = recovery.clip_name(lying)
+        return FallCheck(fall, landing, lying, clip, measures, passed(of_clips[lying]))
+
+    checks = tuple(map(check, falls))
+    if held := _held_on_side(character, recovery, checks):
+        checks += (replace(check(held), held=True),)
     # A blend into a faulty clip fails in many ways, and each would hide the one remedy.
-    sound = {n: c for n, c in enumerate(checks) if c.lying and passed(of_clips[c.lying])}
+    sound = {number: check for number, check in enumerate(checks) if check.clip_is_sound}
     recommended = _shortest_blend(gauge, recovery, list(sound.values()))
     findings = [
         *dict.fromkeys(finding for found in of_clips.values() for finding in found),
@@ -67,27 +84,17 @@ def judge(
     return Validation(findings, checks, recommended)
 
 
-def _check(gauge: Gauge, ragdoll: Ragdoll, recovery: Recovery, fall: Fall) -> FallCheck:
-    if blew_up(ragdoll, fall, gauge.size):
-        return FallCheck(fall)
-    character, rest = gauge.character, fall.poses[-1]
-    lying = choose_lying(character.skeleton, character.reference, recovery, rest)
-    landing = landing_of(character, recovery, rest)
-    return FallCheck(fall, landing, lying, recovery.clip_name(lying), gauge.measure(recovery, rest))
-
-
 def _held_on_side(
-    gauge: Gauge, ragdoll: Ragdoll, recovery: Recovery, checks: Sequence[FallCheck]
-) -> tuple[FallCheck, ...]:
+    character: Character, recovery: Recovery, checks: Sequence[FallCheck]
+) -> Fall | None:
     """On an open floor many bodies roll off their side. In a game, a wall holds them there."""
     if any(check.landing == "side" for check in checks):
-        return ()
+        return None
     for fall in (check.fall for check in checks if check.landing):
-        if frame := frame_on_side(gauge.character, recovery, fall):
+        if frame := frame_on_side(character, recovery, fall):
             cut = {key: getattr(fall, key)[: frame + 1] for key in ("poses", "motions", "openings")}
-            check = _check(gauge, ragdoll, recovery, replace(fall, settled=True, **cut))
-            return (replace(check, held=True),)
-    return ()
+            return replace(fall, settled=True, **cut)
+    return None
 
 
 def _shortest_blend(gauge: Gauge, recovery: Recovery, checks: list[FallCheck]) -> float | None:
@@ -95,7 +102,7 @@ def _shortest_blend(gauge: Gauge, recovery: Recovery, checks: list[FallCheck]) -
         return None
     # The fall that failed one time is the likeliest to fail the next, so it is kept in front.
     waiting = list(checks)
-    for seconds in sorted({*BLEND_TIMES, recovery.blend_seconds} - {0}):
+    for seconds in sorted(time for time in {*BLEND_TIMES, recovery.blend_seconds} if time > 0):
         trial = replace(recovery, blend_seconds=seconds)
         for place, check in enumerate(waiting):
             if any(measure.is_error for measure in gauge.measure(trial, check.rest)):
@@ -111,18 +118,19 @@ def _blend_findings(
 ) -> list[Finding]:
     """For each limit that is broken, its worst fall."""
     findings = []
-    for index, limit in enumerate(BLEND_LIMITS):
-        failed = {n: c.measures[index] for n, c in checks.items() if not c.measures[index].passed}
+    faults = {number: check.faults() for number, check in checks.items()}
+    for limit in BLEND_LIMITS:
+        failed = {number: found[limit] for number, found in faults.items() if limit in found}
         if not failed:
             continue
         number, worst = max(failed.items(), key=lambda pair: pair[1].value)
         what = limit.fault.format(bone=f'"{worst.bone}"', value=limit.show(worst.value))
         message = (
             f"{what}; the limit is {limit.show(worst.allowed)}. "
-            f"{len(failed)} of {total} falls go over it."
+            f"It is broken in {len(failed)} of {total} falls."
         )
         mended = recommended is not None and worst.is_error
-        fix = f"Set the blend time to {recommended:g} s." if mended else limit.fix
+        fix = f'Set the blend time, "blend_seconds", to {recommended:g} s.' if mended else limit.fix
         findings.append(
             Finding(
                 limit.code,
