@@ -25,20 +25,28 @@ def reference_pose(rig: Rig, anatomy: Anatomy) -> tuple[Floats, bool, list[Findi
     source, pose = standing[_first_at_ease(rig, np.array([pose for _, pose in standing]))]
     points = rig.skin.deform(pose @ rig.skeleton.inverse_bind)
     scale = np.cbrt(np.abs(np.linalg.det(pose[rig.skeleton.index(anatomy.roles.hips)])))
-    apart = (_gaps(rig.skin, rig.skin.points) - _gaps(rig.skin, points)).max() > 0.05 * size
+    apart = (_gaps(rig.skin, rig.skin.points) - 2 * _gaps(rig.skin, points)).max() > 0.05 * size
     if apart or abs(scale - 1) > 0.2:
         fault = "has its parts apart" if apart else "is at another scale than the clips"
-        message = f"The bind pose {fault}, so {source} replaces it."
-        fix = "Bind the meshes in the pose that the character stands in."
-        return pose, True, [Finding("bind-pose-replaced", "warning", message, fix)]
+        return pose, True, [_replaced(f"The bind pose {fault}, so {source} replaces it.")]
     if not _stands(rig, anatomy, bind):
         message = f"The rest pose does not stand, so {source} is the reference pose."
         fix = "Nothing is needed, unless the colliders look wrong in that pose."
         return rigid(pose), False, [Finding("reference-pose", "info", message, fix)]
     rest_floor, floor = rig.skin.points[rig.skin.body, 1].min(), points[rig.skin.body, 1].min()
     if abs(floor - rig.origin[1]) < 0.03 * size and abs(rest_floor - floor) > 0.08 * size:
-        return affine(np.eye(3), UP * (floor - rest_floor)) @ bind, False, []
+        grounded = affine(np.eye(3), UP * (floor - rest_floor)) @ bind
+        # Rigid pieces were never bound: their rest pose is the importer's guess, and may move.
+        if any(part.carrier and part.kind == "body" for part in rig.skin.parts):
+            message = "The rest pose is off the clips' floor, and is moved onto it."
+            return grounded, True, [_replaced(message)]
+        return grounded, False, []
     return bind, False, []
+
+
+def _replaced(message: str) -> Finding:
+    fix = "Bind the meshes in the pose that the character stands in."
+    return Finding("bind-pose-replaced", "warning", message, fix)
 
 
 def _other_poses(rig: Rig) -> Iterator[tuple[str, Floats]]:

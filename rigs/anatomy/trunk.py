@@ -48,15 +48,11 @@ def find_head(figure: Figure, tree: Tree, beyond: list[int]) -> int:
     lengths = np.linalg.norm(np.diff(line, axis=0), axis=1)
     far = np.cumsum(lengths) > 0.5 * lengths.sum()
     place = int(np.where(far, figure.shares[beyond], -1).argmax())
-    while place > 1:  # a tip bone that never moves may hold most of the skull
-        bone, parent = beyond[place], beyond[place - 1]
-        if figure.moves_against(parent, beyond[place - 2]):
-            if figure.moves_against(bone, parent):
-                break
-        elif (
-            lengths[place - 1] > figure.girths[bone]
-            or figure.shares[parent] < 0.2 * figure.shares[bone]
-        ):
+    while place > 1:  # a tip bone, inside the skull or never moving, may hold most of its skin
+        bone, parent, neck = beyond[place], beyond[place - 1], beyond[place - 2]
+        rigid = figure.moves_against(parent, neck) and not figure.moves_against(bone, parent)
+        inside = lengths[place - 1] < 0.7 * figure.girths[bone]
+        if not (rigid or (inside and figure.shares[parent] > 0.2 * figure.shares[bone])):
             break
         place -= 1
     return beyond[place]
