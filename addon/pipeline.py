@@ -79,8 +79,8 @@ def add_recovery(
         if clip.name in made.keys() - chosen:
             made[clip.name] = clip
     clips = {clip.name: clip for clip in reduced.clips} | made
-    chest = reduction.heirs.get(baked.recovery.chest, baked.recovery.chest)
-    recovery = replace(baked.recovery, chest=chest)
+    # Not the chest's heir, if it is gone: that may be the neck, which flops any way in a fall.
+    recovery = replace(baked.recovery, chest=reduced.roles.chest)
     return replace(reduced, clips=tuple(clips.values())), recovery, list(baked.findings)
 
 
