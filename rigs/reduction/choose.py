@@ -1,51 +1,150 @@
-"""The bones that a budget is best spent on."""
+"""Chooses the bones that a budget is best spent on.
+
+What merging alone would cost ranks them all. A refit hides some losses far better than others,
+so the doubtful choices are then tried by real, quick fits.
+"""
+
+import heapq
+from collections.abc import Iterable, Sequence
+from itertools import combinations
 
 import numpy as np
 
-from ..transforms import Ints, Mask
+from ..transforms import Floats, Mask
+from .fit import Fit
+from .fitter import Fitter
 from .heirs import Kinship
-from .required import Demands, weighted_bones
+from .required import weighted_bones
 from .study import Study
+
+Group = tuple[int, ...]  # a bone and its twin, which stay or go together
+
+QUICK_POINTS, QUICK_POSES, QUICK_STEPS = 400, 80, 3
+DOUBTFUL_IN, DOUBTFUL_OUT = 5, 3
+MOST_TRIALS = 24
+WORTHWHILE = 0.99
+SLIP = 0.1
 
 
 class Chooser:
-    def __init__(self, study: Study, kinship: Kinship, demands: Demands) -> None:
-        source = study.source
-        self.kinship, self.wanted = kinship, demands.wanted
-        self.weighted = weighted_bones(source)
-        below_top = source.skeleton.subtrees[self.wanted.argmax()]
-        self.useful = self.wanted | (self.weighted & below_top)
-        self.twins = study.twins
-        self.order = self._eliminate()
-        self.source = source
-
-    def _groups(self, among: Mask) -> list[Ints]:
-        pairs = {
-            tuple(sorted({b, self.twins[b] if among[self.twins[b]] else b}))
-            for b in np.flatnonzero(among)
-        }
-        return [np.array(pair) for pair in sorted(pairs)]
-
-    def _eliminate(self) -> list[Ints]:
-        kept, groups, order = self.useful.copy(), self._groups(self.useful & ~self.wanted), []
-        while groups:
-            now = self.kinship.cost(kept)
-            rises = [(self.kinship.cost(_with(kept, g, False)) - now) / len(g) for g in groups]
-            order.append(groups.pop(int(np.argmin(rises))))
-            kept[order[-1]] = False
-        return order[::-1]
+    def __init__(self, study: Study, kinship: Kinship, wanted: Mask) -> None:
+        self.study, self.kinship, self.wanted = study, kinship, wanted
+        self.quick = study.rough(QUICK_POINTS, QUICK_POSES)
+        self.useful = wanted | weighted_bones(study.source)
+        self.ranked = self._rank()
+        self._trials: dict[bytes, float] = {}
 
     def choose(self, budget: int) -> Mask:
+        if budget >= len(self.wanted):
+            return np.ones_like(self.wanted)
+        kept = self.by_rank(budget)
+        if (self.useful & ~kept).any():
+            kept = self._shift(self._exchange(kept, budget))
+            self.ranked.sort(key=lambda group: not kept[group[0]])
+            kept = self.by_rank(budget)
+        return self._filled(kept, budget)
+
+    def by_rank(self, budget: int) -> Mask:
+        """Once a choice is made, larger budgets add to it and smaller ones take from it."""
         kept = self.wanted.copy()
-        if budget >= len(kept):
-            return np.ones_like(kept)
-        for group in self.order + self._groups(~self.useful):
+        for group in self.ranked:
             if kept.sum() + len(group) <= budget:
-                kept[group] = True
+                kept[list(group)] = True
+        return kept
+
+    def quick_fit(self, kept: Mask) -> tuple[Fit, Floats]:
+        return Fitter(self.study, self.kinship, kept).alternate(self.quick, 1, QUICK_STEPS)
+
+    def _error(self, kept: Mask) -> float:
+        if kept.tobytes() not in self._trials:
+            fit, poses = self.quick_fit(kept)
+            errors = fit.squared_errors(self.quick.poses, poses)
+            errors += SLIP * fit.slips(self.quick.poses, poses)
+            self._trials[kept.tobytes()] = float(errors @ self.quick.shares)
+        return self._trials[kept.tobytes()]
+
+    def _groups(self, among: Mask) -> list[Group]:
+        twins = self.study.mirror.twins
+        twins = np.where(among[twins], twins, np.arange(len(among)))
+        return sorted({tuple(sorted({int(b), int(twins[b])})) for b in np.flatnonzero(among)})
+
+    def _rank(self) -> list[Group]:
+        """The dearest first. A bone seldom gets cheaper as others go, so old prices are a floor."""
+        kept, removed = self.useful.copy(), []
+        waiting = [(-np.inf, -group[0], group) for group in self._groups(kept & ~self.wanted)]
+        heapq.heapify(waiting)
+        cost = self.kinship.cost(kept)
+        while waiting:
+            _, tie, group = heapq.heappop(waiting)
+            without = self.kinship.cost(_changed(kept, [group]))
+            entry = ((without - cost) / len(group), tie, group)
+            if waiting and entry > waiting[0]:
+                heapq.heappush(waiting, entry)
+            else:
+                kept, cost = _changed(kept, [group]), without
+                removed.append(group)
+        return removed[::-1]
+
+    def _exchange(self, kept: Mask, budget: int) -> Mask:
+        """Trades the last that got in for the first that did not, by each one's own effect."""
+        inside = [group for group in self.ranked if kept[group[0]]][-DOUBTFUL_IN:]
+        outside = [group for group in self.ranked if not kept[group[0]]][:DOUBTFUL_OUT]
+        if not inside:
+            return kept
+        effects = {
+            g: self._error(_changed(kept, [g])) - self._error(kept) for g in inside + outside
+        }
+        trades = [
+            groups
+            for count in (2, 3, 4)
+            for groups in combinations(effects, count)
+            if _changed(kept, groups).sum() <= budget and sum(map(effects.__getitem__, groups)) < 0
+        ]
+        trades.sort(key=lambda groups: sum(map(effects.__getitem__, groups)))
+        return self._best(kept, (_changed(kept, groups) for groups in trades[:2]))
+
+    def _shift(self, kept: Mask) -> Mask:
+        """Moves chosen bones along their chains, the likeliest moves first."""
+        tried: set[tuple[Group, Group]] = set()
+        while len(self._trials) < MOST_TRIALS:
+            moves = [move for move in self._moves(kept) if move not in tried]
+            if not moves:
+                break
+            move = min(moves, key=lambda move: self.kinship.cost(_changed(kept, move)))
+            tried.add(move)
+            kept = self._best(kept, [_changed(kept, move)])
+        return kept
+
+    def _moves(self, kept: Mask) -> list[tuple[Group, Group]]:
+        _, parents = self.kinship.elders(self.useful)
+        return [
+            (old, new)
+            for old in self.ranked
+            if kept[old[0]]
+            for new in self.ranked
+            if not kept[new[0]] and len(new) == len(old)
+            if parents[new[0]] in old or parents[old[0]] in new
+        ]
+
+    def _best(self, kept: Mask, others: Iterable[Mask]) -> Mask:
+        for other in others:
+            if self._error(other) < WORTHWHILE * self._error(kept):
+                kept = other
+        return kept
+
+    def _filled(self, kept: Mask, budget: int) -> Mask:
+        """With bones that carry no skin, from the top down, as far as there is room."""
+        skeleton, controls = self.study.source.skeleton, self.study.source.controls
+        spare = self._groups(~self.useful & ~np.isin(skeleton.names, list(controls)))
+        for group in sorted(spare, key=lambda group: skeleton.subtrees[:, group[0]].sum()):
+            more = _changed(kept, [group])
+            if more.sum() <= budget and skeleton.subtrees[more.argmax(), more].all():
+                kept = more
         return kept
 
 
-def _with(kept: Mask, bones: Ints, value: bool) -> Mask:
+def _changed(kept: Mask, groups: Sequence[Group]) -> Mask:
+    """With each of these groups put in if it is out, and out if it is in."""
     changed = kept.copy()
-    changed[bones] = value
+    changed[[bone for group in groups for bone in group]] ^= True
     return changed

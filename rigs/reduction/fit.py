@@ -1,84 +1,69 @@
-"""Weights and motion for a set of bones, each refitted to the other in turn."""
+"""Some of the source's bones with weights on them, and the poses that suit those weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..skeleton import Skeleton
+from ..skin import Skin
 from ..transforms import Floats, Ints, Mask, apply, invert
-from .heirs import Kinship
 from .jointed import fit_jointed
 from .motion import Target, fit_freely
 from .scaling import unshear
-from .soles import Soles
+from .soles import GRIP_BY_AXIS
 from .study import Study
-from .surface import Gauge, Weights, flattened, gram, stacked
-from .weights import Options, fit_weights, options_for
+from .surface import Gauge, Weights, flattened, stacked
 
-STEPS = 10
-# What holds a bone to the source's pose, for each share of the skin that it carries.
-JOINT_HOLD = 0.1  # as a point at its joint
-TURN_HOLD = 0.01  # as points this share of the size away from it
-LEAST_SHARE = 1e-4
+STEPS = 6
+TURN_HOLD = 0.006  # of the size: a bone's rotation is held to the source's by points this far out
+LEAST_SHARE = 1e-4  # of the skin, for holding a bone that carries none
 BLOCK = 6000  # bones times frames solved at once, to stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """Some of the source's bones, and the weights on them of a study's surface."""
-
     study: Study
-    kept: Ints
+    kept: Ints  # the source's bones, in the order of `skeleton`
     skeleton: Skeleton
-    weights: Weights
+    weights: Weights  # of the study's surface
+
+    @property
+    def skin(self) -> Skin:
+        """The source's skin with these weights, if the study has the whole surface."""
+        weights = self.weights[self.study.places]
+        return replace(self.study.source.skin, bones=weights.bones, weights=weights.values)
 
     def poses(self, source_poses: Floats, steps: int = STEPS) -> Floats:
         """(frames, kept bones, 4, 4) for the source's poses."""
-        frames = BLOCK // len(self.kept) // (4 if self.study.rotations_only else 1) + 1
-        blocks = np.array_split(source_poses, len(source_poses) // frames + 1)
-        return np.concatenate([self._solve(block, steps) for block in blocks])
+        # The jointed fit holds a matrix over all pairs of bones for each frame.
+        width = len(self.kept) ** 2 // 4 if self.study.rotations_only else len(self.kept)
+        blocks = np.array_split(source_poses, len(source_poses) // (BLOCK // (width + 1) + 1) + 1)
+        return np.concatenate([self._solve(block, steps) for block in blocks if len(block)])
 
     def squared_errors(self, source_poses: Floats, poses: Floats) -> Floats:
-        source = source_poses @ self.study.source.skeleton.inverse_bind
-        skinning = poses @ self.skeleton.inverse_bind
-        return self._gauge.squared_errors(source, skinning)
+        """(frames,): the mean squared distance from the source's skin."""
+        return self._gauge.squared_errors(
+            self._skinning(source_poses), poses @ self.skeleton.inverse_bind
+        )
 
-    @cached_property
-    def _gauge(self) -> Gauge:
-        return Gauge(self.study.surface, self.weights)
+    def slips(self, source_poses: Floats, poses: Floats) -> Floats:
+        """(frames,): the soles' squared distances from the source's, times their grip."""
+        soles, surface = self.study.soles, self.study.surface
+        wanted = soles.places(surface, surface.weights, self._skinning(source_poses))
+        reached = soles.places(surface, self.weights, poses @ self.skeleton.inverse_bind)
+        return (GRIP_BY_AXIS @ (reached - wanted) ** 2 * soles.grips(wanted)).sum(1)
 
-    @cached_property
-    def _holds(self) -> Floats:
-        shares = self.study.surface.shares @ self.weights.dense() + LEAST_SHARE
-        arm = (TURN_HOLD * self.study.size) ** 2
-        return shares[:, None, None] * np.diag([arm, arm, arm, JOINT_HOLD])
-
-    @cached_property
-    def _moments(self) -> Floats:
-        inverse, bones = self.skeleton.inverse_bind, np.arange(len(self.kept))
-        moments = self._gauge.own
-        moments = inverse[:, None] @ moments @ np.swapaxes(inverse, 1, 2)
-        moments[bones, bones] += self._holds
-        return moments
-
-    @cached_property
-    def _cross(self) -> Floats:
-        cross = self._gauge.cross @ np.swapaxes(self.skeleton.inverse_bind, 1, 2)
-        cross[self.kept, np.arange(len(self.kept))] += self.skeleton.bind @ self._holds
-        return flattened(cross)
+    def _skinning(self, source_poses: Floats) -> Floats:
+        if source_poses is self.study.poses:
+            return self.study.skinning
+        return source_poses @ self.study.source.skeleton.inverse_bind
 
     def _solve(self, source_poses: Floats, steps: int) -> Floats:
-        study, skeleton = self.study, self.skeleton
-        skinning = source_poses @ study.source.skeleton.inverse_bind
-        soles = Soles(study.surface[study.soles], study.source.height)
-        spread = soles.spread(self.weights[study.soles])
-        target = Target(
-            self._moments,
-            (stacked(skinning) @ self._cross).reshape(len(skinning), 3, -1, 4),
-            np.einsum("bij,pbj->pbi", skeleton.inverse_bind, spread),
-            *soles.follow(skinning),
-        )
+        study, skeleton, skinning = self.study, self.skeleton, self._skinning(source_poses)
+        places = study.soles.places(study.surface, study.surface.weights, skinning)
+        pull = (stacked(skinning) @ self._cross).reshape(len(skinning), 3, -1, 4)
+        target = Target(self._moments, pull, self._soles, places, study.soles.grips(places))
         start, exact = unshear(skeleton, source_poses[:, self.kept]), study.exact[self.kept]
         if not study.rotations_only:
             return fit_freely(skeleton, start, target, exact, steps).poses
@@ -92,46 +77,36 @@ class Fit:
         return poses
 
     @cached_property
+    def _gauge(self) -> Gauge:
+        return Gauge(self.study.surface, self.weights)
+
+    @cached_property
+    def _holds(self) -> Floats:
+        """(bones, 4, 4): moments of points that tie each bone to its pose in the source."""
+        shares = self._gauge.own[..., 3, 3].sum(1) + LEAST_SHARE
+        holds = np.full((len(shares), 4), (TURN_HOLD * self.study.size) ** 2)
+        holds[:, 3] = self.study.holds[self.kept]
+        return np.einsum("b,bi,ij->bij", shares, holds, np.eye(4))
+
+    @cached_property
+    def _moments(self) -> Floats:
+        inverse, bones = self.skeleton.inverse_bind, np.arange(len(self.kept))
+        moments = inverse[:, None] @ self._gauge.own @ np.swapaxes(inverse, 1, 2)
+        moments[bones, bones] += self._holds
+        return moments
+
+    @cached_property
+    def _cross(self) -> Floats:
+        cross = self._gauge.cross @ np.swapaxes(self.skeleton.inverse_bind, 1, 2)
+        cross[self.kept, np.arange(len(self.kept))] += self.skeleton.bind @ self._holds
+        return flattened(cross)
+
+    @cached_property
+    def _soles(self) -> Floats:
+        spread = self.study.soles.spread(self.study.surface, self.weights)
+        return np.einsum("bij,pbj->pbi", self.skeleton.inverse_bind, spread)
+
+    @cached_property
     def _sockets(self) -> Mask:
         named = np.isin(self.skeleton.names, list(self.study.source.roles.by_role().values()))
         return ~self.skeleton.subtrees[:, named | ~self.study.exact[self.kept]].any(1)
-
-
-class Fitter:
-    """Fits weights for one set of bones, on any sample of the skin."""
-
-    def __init__(
-        self, whole: Study, kinship: Kinship, kept: Mask, skeleton: Skeleton | None = None
-    ) -> None:
-        self.kept = np.flatnonzero(kept)
-        self.skeleton = skeleton or whole.source.skeleton.subset(self.kept)
-        self.heirs = np.searchsorted(self.kept, kinship.heirs(kept))
-        self.neighbours = kinship.neighbours(kept)[:, self.kept].astype(float)
-        self.moments = np.zeros((len(self.kept), 4, 4))
-        np.add.at(self.moments, self.heirs, whole.surface.bone_moments)
-        twins = whole.twins[self.kept]
-        self.twins = np.searchsorted(self.kept, np.where(kept[twins], twins, self.kept))
-
-    def options(self, study: Study) -> Options:
-        return options_for(study.surface, self.heirs, self.neighbours, self.moments, self.twins)
-
-    def merged(self, study: Study) -> Fit:
-        weights = study.surface.weights.given_to(self.heirs, len(self.kept))
-        return Fit(study, self.kept, self.skeleton, weights)
-
-    def weighted(self, study: Study, options: Options, poses: Floats) -> Fit:
-        """With the best weights for the kept bones in `poses`, one for each of the study's."""
-        skinning, limp = poses @ self.skeleton.inverse_bind, study.ragdoll_gram[self.kept]
-        own = gram(skinning, skinning, study.shares) + limp[:, self.kept]
-        cross = gram(skinning, study.skinning, study.shares) + limp
-        weights = fit_weights(study.surface, options, own, cross, study.size)
-        return Fit(study, self.kept, self.skeleton, weights)
-
-    def alternate(self, study: Study, rounds: int, steps: int = STEPS) -> tuple[Fit, Floats]:
-        """The fit, and its bones' poses for the study's."""
-        options, fit = self.options(study), self.merged(study)
-        poses = fit.poses(study.poses, steps)
-        for _ in range(rounds):
-            fit = self.weighted(study, options, poses)
-            poses = fit.poses(study.poses, steps)
-        return fit, poses

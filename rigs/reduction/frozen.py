@@ -1,58 +1,103 @@
 """Reduces onto the skeleton of an earlier package, so that nothing a game ships has to change."""
 
-from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..character import Character
-from ..clip import Clip
-from ..findings import Finding, InputError
-from ..transforms import Floats, Ints, Mask, unit
+from ..findings import InputError
+from ..transforms import Floats, Ints, Mask, affine, unit
 from .fit import Fit
-from .study import Study
+from .fitter import Fitter
 from .surface import Weights
 from .weights import strongest
 
-SAME_PLACE = 1e-5  # of the size
-SAME_BIND = 0.01  # of the size for a joint's place, and in radians for its axes
+# Shares of the character's size.
+SAME_VERTEX = 1e-5
+SAME_JOINT = 0.01
+SAME_MOTION = 0.02  # between joints, as an RMS over a clip
 
 
-def frozen_bones(source: Character, frozen: Character, needed: Collection[str]) -> Mask:
-    """The source's bones that the package has. Raises InputError unless it is of the same rig."""
-    names, skeleton = frozen.skeleton.names, source.skeleton
+def aligned(source: Character, frozen: Character) -> Character:
+    """The source where the package has it, and with the package's axes on the bones that it has.
+
+    A costume with thicker soles stands on another floor, and another file format may roll the
+    bones. Raises InputError unless both are of one rig.
+    """
+    skeleton, names = source.skeleton, frozen.skeleton.names
     remedy = "Give --skeleton a package that was built from this rig, or leave it out."
     if missing := [name for name in names if name not in skeleton.names]:
         raise InputError(f"The source lacks bones of the --skeleton: {', '.join(missing)}.", remedy)
-    if lacking := [name for name in skeleton.names if name in needed and name not in names]:
+    kept = skeleton.indices(names)
+    offsets = (frozen.skeleton.bind - skeleton.bind[kept])[:, :3, 3]
+    offset = np.median(offsets, axis=0)
+    if (apart := np.linalg.norm(offsets - offset, axis=1) > SAME_JOINT * frozen.height).any():
+        bones = ", ".join(np.array(names)[apart])
         raise InputError(
-            f"The --skeleton lacks bones that the ragdoll, a prop or --keep needs: {', '.join(lacking)}.",
-            "Use the ragdoll of that package and hang props on its bones, "
+            f"The source's rest pose differs from the --skeleton's at {bones}.", remedy
+        )
+    shift = affine(np.eye(3), offset)
+    bind = shift @ skeleton.bind
+    bind[kept] = frozen.skeleton.bind
+    axes = skeleton.inverse_bind @ affine(np.eye(3), -offset) @ bind
+    return replace(
+        source,
+        skeleton=replace(skeleton, bind=bind),
+        skin=replace(source.skin, points=source.skin.points + offset),
+        clips=tuple(replace(clip, poses=shift @ clip.poses @ axes) for clip in source.clips),
+        reference=shift @ source.reference @ axes,
+        placement=shift @ source.placement,
+    )
+
+
+def frozen_bones(source: Character, frozen: Character, needed: Mask) -> Mask:
+    """Which of the source's bones the package has. They must include those `needed`."""
+    names = np.array(source.skeleton.names)
+    kept = np.isin(names, frozen.skeleton.names)
+    if lacking := ", ".join(names[needed & ~kept]):
+        raise InputError(
+            f"The --skeleton lacks bones that the ragdoll, a prop or --keep needs: {lacking}.",
+            "Use that package's ragdoll and hang props on its bones, "
             "or build it again with these bones in --keep.",
         )
-    gaps = np.abs(skeleton.bind[skeleton.indices(names)] - frozen.skeleton.bind)
-    gaps[..., 3] /= source.height
-    if (off := gaps.max((1, 2)) > SAME_BIND).any():
-        moved = ", ".join(np.array(names)[off])
-        raise InputError(
-            f"The source's rest pose differs from the --skeleton's at {moved}.", remedy
-        )
-    return np.isin(skeleton.names, names)
+    return kept
 
 
-def shipped_weights(fit: Fit, frozen: Character) -> Fit:
+def unchanged_clips(source: Character, frozen: Character) -> set[str]:
+    """The clips that the source still has as they were when the package was built."""
+    kept, shipped = (
+        source.skeleton.indices(frozen.skeleton.names),
+        {c.name: c for c in frozen.clips},
+    )
+    same = set()
+    for clip in source.clips:
+        if clip.name in shipped and len(shipped[clip.name].poses) == len(clip.poses):
+            gaps = (shipped[clip.name].poses - clip.poses[:, kept])[..., :3, 3]
+            if (gaps**2).sum(-1).mean() < (SAME_MOTION * frozen.height) ** 2:
+                same.add(clip.name)
+    return same
+
+
+def fit_frozen(fitter: Fitter, poses: Floats, frozen: Character) -> Fit:
+    """Weights for the package's own clips, which replace `poses` wherever the study has them."""
+    study, poses, start = fitter.study, poses.copy(), 0
+    same = unchanged_clips(study.source, frozen)
+    for name, frames in study.frames.items():
+        if name in same:
+            poses[start : start + len(frames)] = frozen.clip(name).poses[frames]
+        start += len(frames)
+    return _with_shipped_weights(fitter.weighted(poses), frozen)
+
+
+def _with_shipped_weights(fit: Fit, frozen: Character) -> Fit:
     """The fit, with the package's own weights on each mesh that it already has."""
     study, skin = fit.study, fit.study.source.skin
-    shipped = Weights(
-        fit.skeleton.indices(frozen.skeleton.names)[frozen.skin.bones],
-        frozen.skin.weights,
-        len(fit.kept),
-    )
+    shipped = Weights(frozen.skin.bones, frozen.skin.weights, len(fit.kept))
     bones, values = fit.weights.bones.copy(), fit.weights.values.copy()
     for part in skin.parts:
         rows = np.unique(study.places[part.rows])
         ours, theirs = _coincident(
-            study.surface.points[rows, :3], frozen.skin.points, SAME_PLACE * study.size
+            study.surface.points[rows, :3], frozen.skin.points, SAME_VERTEX * study.size
         )
         if 2 * len(np.unique(ours)) <= len(rows):
             continue

@@ -13,11 +13,11 @@ from .surface import gram
 class Kinship:
     """Square arrays over the source's bones: the row's skin, on the column's bone."""
 
-    costs: Floats  # the squared error; infinite across the body's midline
+    costs: Floats  # the squared error; infinite across the midline, and on a socket
     lineage: Mask  # the column is the row, or above it
 
     def elders(self, kept: Mask) -> tuple[Ints, Ints]:
-        """For each bone the nearest kept one at or above it, and strictly above it; else the top."""
+        """For each bone, the nearest kept one at or above it, and above it; else the top."""
         order, top = np.arange(len(kept)), kept.argmax()
         above = np.where(self.lineage & kept, order, top)
         nearest = above.max(1)
@@ -44,16 +44,16 @@ class Kinship:
 
 
 def kinship_of(study: Study) -> Kinship:
-    skeleton, twins, skinning = study.source.skeleton, study.twins, study.skinning
+    skeleton, twins, skinning = study.source.skeleton, study.mirror.twins, study.skinning
     grams = gram(skinning, skinning, study.shares) + study.ragdoll_gram
     own = np.einsum("bbij->bij", grams)
-    costs = np.einsum("bij,bkij->bk", study.surface.bone_moments, own[:, None] + own - 2 * grams)
+    costs = np.einsum("bij,bkij->bk", study.surface.bone_moments(), own[:, None] + own - 2 * grams)
     heads = skeleton.bind[:, :3, 3]
     gaps = np.linalg.norm(heads[:, None] - heads, axis=-1)
     sided = twins != np.arange(len(twins))
     same_side = sided[:, None] & (gaps < gaps[:, twins])
     lineage = skeleton.subtrees.T
-    allowed = lineage | same_side | ~sided
+    allowed = lineage | ((same_side | ~sided) & ~study.exact)
     costs = np.where(allowed, np.maximum(costs, 0), np.inf)
     # Twins weigh alike, so that each side's skin goes to the same bone of its side.
     return Kinship((costs + costs[twins][:, twins]) / 2, lineage)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..skeleton import Skeleton
-from ..transforms import Floats, Mask, rotation
+from ..transforms import Floats, Ints, Mask, rotation
 from .motion import Target
 from .scaling import Unsheared
 from .surface import flattened
@@ -53,7 +53,7 @@ def _chain(skeleton: Skeleton, loose: Mask) -> Floats:
 
 
 def _newton_step(
-    columns: Floats, slope: Floats, moments: Floats, turning: np.ndarray, shifting: np.ndarray
+    columns: Floats, slope: Floats, moments: Floats, turning: Ints, shifting: Ints
 ) -> Floats:
     """(frames, turning + shifting, 3): a turn for each of the first, a shift for the others."""
     frames, _, count, _ = columns.shape

@@ -1,25 +1,28 @@
 """Measures a reduction against its source, beside plain merging."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..character import Character
 from ..clip import Clip
-from ..skin import Skin
-from ..transforms import Floats, Ints
-from .figures import ClipError, Figures, WorstFrame
+from ..transforms import Floats, Mask
+from .choose import Chooser
+from .figures import BudgetError, ClipError, Figures, WorstFrame
 from .fit import Fit
 from .poses import clip_shares
 from .study import Study
 
+BUDGET_FACTORS = (0.7, 0.85, 1.2, 1.5, 2.0, 3.0)
+NEGLIGIBLE = 0.01  # percent
 
-def plainly_merged(study: Study, kept: Ints) -> Fit:
-    """The usual method. Its poses are the source's own."""
-    skeleton = study.source.skeleton
-    heirs = np.searchsorted(kept, skeleton.nearest_ancestors(kept))
-    return Fit(study, kept, skeleton.subset(kept), study.surface.weights.given_to(heirs, len(kept)))
+
+def plainly_merged(fit: Fit) -> Fit:
+    """The usual method on the same bones. Its poses are the source's own."""
+    ancestors = fit.study.source.skeleton.nearest_ancestors(fit.kept)
+    heirs = (ancestors[:, None] == fit.kept).argmax(1)  # the top, for a bone with none
+    return replace(fit, weights=fit.study.surface.weights.given_to(heirs, len(fit.kept)))
 
 
 def percent(study: Study, squared: Floats | float) -> float:
@@ -29,24 +32,24 @@ def percent(study: Study, squared: Floats | float) -> float:
 def study_errors(fit: Fit, poses: Floats) -> tuple[float, float]:
     """Ours and plain merging's, over the study's own poses."""
     study = fit.study
-    merged = plainly_merged(study, fit.kept).squared_errors(study.poses, study.poses[:, fit.kept])
+    merged = plainly_merged(fit).squared_errors(study.poses, study.poses[:, fit.kept])
     ours = fit.squared_errors(study.poses, poses)
     return percent(study, ours @ study.scores), percent(study, merged @ study.scores)
 
 
-def measure(
-    fit: Fit, reduced: Character, pairs: Sequence[tuple[Clip, Clip]], fitted: Collection[str]
-) -> Figures:
+def measure(fit: Fit, reduced: Character, pairs: Sequence[tuple[Clip, Clip]]) -> Figures:
     """Over every frame of each pair of a source's clip and the reduced one; without budgets."""
     study = fit.study
     if not pairs:
         return Figures(study.size, *study_errors(fit, fit.poses(study.poses)), (), None, ())
-    plain = plainly_merged(study, fit.kept)
+    plain = plainly_merged(fit)
     ours = [fit.squared_errors(before.poses, after.poses) for before, after in pairs]
     merged = [plain.squared_errors(clip.poses, clip.poses[:, fit.kept]) for clip, _ in pairs]
     means = np.array([[a.mean(), b.mean()] for a, b in zip(ours, merged, strict=True)])
     clips = tuple(
-        ClipError(clip.name, percent(study, mean), percent(study, plainly), clip.name in fitted)
+        ClipError(
+            clip.name, percent(study, mean), percent(study, plainly), clip.name in study.frames
+        )
         for (clip, _), (mean, plainly) in zip(pairs, means, strict=True)
     )
     total, merged_total = clip_shares([clip for clip, _ in pairs]) @ means
@@ -57,10 +60,19 @@ def measure(
     )
 
 
-def skin_of(fit: Fit) -> Skin:
-    """The source's skin with a whole-surface fit's weights. A removed carrier gives way."""
-    skin, weights = fit.study.source.skin, fit.weights[fit.study.places]
-    return replace(skin, bones=weights.bones, weights=weights.values)
+def estimate_budgets(chooser: Chooser, kept: Mask, figures: Figures) -> tuple[BudgetError, ...]:
+    """Quick fits at other budgets, scaled so that the chosen one has its measured figures."""
+    count, fewest, most = kept.sum(), chooser.wanted.sum(), chooser.useful.sum()
+    budgets = {fewest, *(round(min(count, most) * factor) for factor in BUDGET_FACTORS)}
+    measured = np.array([figures.rms_pct, figures.merged_rms_pct])
+    estimated = np.array(study_errors(*chooser.quick_fit(kept))) if count < most else np.zeros(2)
+    scale = np.where(estimated > NEGLIGIBLE, measured / np.maximum(estimated, NEGLIGIBLE), 1)
+    errors = {int(count): measured}
+    for budget in sorted(budgets):
+        bones = chooser.by_rank(budget)
+        if bones.sum() not in errors:
+            errors[int(bones.sum())] = scale * study_errors(*chooser.quick_fit(bones))
+    return tuple(BudgetError(bones, *errors[bones].tolist()) for bones in sorted(errors))
 
 
 def _worst_frame(
@@ -68,7 +80,7 @@ def _worst_frame(
 ) -> WorstFrame:
     study, pose = plain.study, before.poses[frame]
     truth, ours = study.source.points(pose), reduced.points(after.poses[frame])
-    merged = skin_of(plain).deform(pose[plain.kept] @ plain.skeleton.inverse_bind)
+    merged = plain.skin.deform(pose[plain.kept] @ plain.skeleton.inverse_bind)
     errors = [
         100 * np.linalg.norm(points - truth, axis=1) / study.size for points in (ours, merged)
     ]

@@ -11,6 +11,7 @@ import numpy as np
 from ..skeleton import Skeleton
 from ..transforms import Floats, Mask
 from .scaling import Unsheared
+from .soles import GRIP_BY_AXIS
 
 STEP, MOMENTUM = 1.6, 0.35
 STRETCH_PIN = 1e3  # how hard a joint holds its place, for each share of lost stretch, squared
@@ -73,7 +74,7 @@ class _Forces:
         self.pull = target.pull.transpose(1, 3, 2, 0).reshape(3, size, -1)
         self.soles = target.soles.transpose(0, 2, 1).reshape(-1, size)
         self.places = np.ascontiguousarray(target.sole_places.transpose(1, 2, 0))
-        self.grips = np.ascontiguousarray(target.sole_grips.T)
+        self.grips = np.ascontiguousarray(target.sole_grips.T) * GRIP_BY_AXIS[:, None, None]
 
     def on(self, axes: Floats, positions: Floats) -> tuple[Floats, Floats]:
         poses = np.concatenate([axes, positions[:, None]], 1).reshape(self.pull.shape)
@@ -84,10 +85,9 @@ class _Forces:
 
 
 def _pins(skeleton: Skeleton, start: Unsheared, target: Target) -> Floats:
-    """(bones, frames): a stretched bone's joints stay put, and do not shift to hide the loss."""
-    lost = start.lost.T
-    at_either_end = lost + np.where(skeleton.parents[:, None] < 0, 0, lost[skeleton.parents])
-    return STRETCH_PIN * target.moments[..., 3, 3].sum(1)[:, None] * at_either_end**2
+    """(bones, frames): from a stretched bone down, joints do not shift to hide the loss."""
+    lost_above = skeleton.subtrees.T @ start.lost.T**2
+    return STRETCH_PIN * target.moments[..., 3, 3].sum(1)[:, None] * lost_above
 
 
 def _inertias(

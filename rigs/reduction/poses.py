@@ -1,15 +1,16 @@
 """The poses that steer a fit: frames of the clips, and made-up ones for what no clip shows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..character import Character
 from ..clip import Clip
-from ..transforms import Floats, Ints, affine, rotation
+from ..transforms import Floats, Ints, Mask, affine, rotation
 
 # The typical turn of a joint about each axis, in degrees.
-LIMB_TURN, END_TURN, HEAD_TURN, BACK_TURN, OTHER_TURN = 30.0, 18.0, 15.0, 20.0, 12.0
+LIMB_TURN, END_TURN, GIRDLE_TURN, OTHER_TURN = 30.0, 18.0, 10.0, 5.0
+CHAIN_TURN = 20.0  # of a whole spine, neck or tail
 FULL_CLIP = 16  # frames
 
 
@@ -39,11 +40,9 @@ def range_of_motion(character: Character, count: int) -> Floats:
     return _posed(character, (0.3 * own + 0.95 * shared[:, families]) * turns[:, None])
 
 
-def ragdoll_poses(character: Character, bodies: Collection[str], count: int) -> Floats:
-    """Poses in which only the joints of a ragdoll turn: this one's, or any that a game may add."""
-    roles = character.roles
-    jointed = {*bodies, roles.head, roles.chest, *(b for limb in roles.limbs for b in limb.bones)}
-    turns = _typical_turns(character) * np.isin(character.skeleton.names, list(jointed))
+def ragdoll_poses(character: Character, staying: Mask, count: int) -> Floats:
+    """Poses in which only bones that surely stay turn, and the rest ride on them, as in a fall."""
+    turns = _typical_turns(character) * staying
     return _posed(character, _noise(count, len(turns)) * turns[:, None])
 
 
@@ -51,9 +50,12 @@ def _typical_turns(character: Character) -> Floats:
     skeleton, roles = character.skeleton, character.roles
     degrees = dict.fromkeys(skeleton.names, OTHER_TURN)
     for chain in (roles.spine, (*roles.neck, roles.head), roles.tail):
-        degrees |= dict.fromkeys(chain, BACK_TURN / np.sqrt(max(1, len(chain))))
+        degrees |= dict.fromkeys(chain, CHAIN_TURN / np.sqrt(max(1, len(chain))))
     for limb in roles.limbs:
-        degrees |= {limb.upper: LIMB_TURN, limb.lower: LIMB_TURN, limb.end: END_TURN}
+        if limb.end:
+            digits = np.array(skeleton.names)[skeleton.subtrees[skeleton.index(limb.end)]]
+            degrees |= dict.fromkeys(digits.tolist(), END_TURN)
+        degrees |= {limb.girdle: GIRDLE_TURN, limb.upper: LIMB_TURN, limb.lower: LIMB_TURN}
     turns = np.radians([degrees[name] for name in skeleton.names])
     return turns * ~skeleton.subtrees[:, skeleton.index(roles.hips)]
 

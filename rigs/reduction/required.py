@@ -9,7 +9,10 @@ import numpy as np
 from ..character import Character
 from ..findings import InputError, unknown_name
 from ..recipe import Recipe
+from ..roles import Roles
 from ..transforms import Mask
+
+AVATAR_BONES = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,35 @@ class Demands:
     exact: Mask  # they move just as in the source, since a game or a prop hangs on them
 
 
+def demands_on(source: Character, recipe: Recipe, needed: Collection[str]) -> Demands:
+    """Raises InputError if the budget cannot hold the bones that must stay."""
+    names, roles, weighted = source.skeleton.names, source.roles, weighted_bones(source)
+    reasons = _reasons(source, recipe, needed)
+    if roles.humanoid:
+        reasons["a humanoid avatar"] = avatar_bones(roles, _all_of(reasons))
+    required = np.isin(names, _all_of(reasons))
+    # Skin above the hips can go to them; any other needs a bone above both.
+    above_hips = source.skeleton.subtrees[:, source.skeleton.index(roles.hips)]
+    top = np.flatnonzero(source.skeleton.subtrees[:, required | (weighted & ~above_hips)].all(1))[
+        -1
+    ]
+    reasons["one tree"], required[top] = [names[top]], True
+    if required.sum() > recipe.bones:
+        raise _too_small(recipe.bones, reasons)
+    wanted = required
+    for wish in _wishes(source, required, weighted):
+        if (granted := wanted | np.isin(names, wish)).sum() <= recipe.bones:
+            wanted = granted
+    return Demands(required, wanted, _exact(source, reasons))
+
+
+def frozen_demands(source: Character, recipe: Recipe, needed: Collection[str]) -> Demands:
+    """What this build asks of a skeleton that was chosen earlier."""
+    reasons = _reasons(source, recipe, needed)
+    required = np.isin(source.skeleton.names, _all_of(reasons))
+    return Demands(required, required, _exact(source, reasons))
+
+
 def matching(kind: str, globs: Iterable[str], names: Sequence[str]) -> list[str]:
     """The names that match any glob. A glob that matches nothing is a mistake."""
     found: set[str] = set()
@@ -30,40 +62,6 @@ def matching(kind: str, globs: Iterable[str], names: Sequence[str]) -> list[str]
             raise unknown_name(kind, glob, names)
         found.update(hits)
     return [name for name in names if name in found]
-
-
-def exact_bones(source: Character, recipe: Recipe) -> Mask:
-    names = source.skeleton.names
-    return np.isin(
-        names, [*matching("bone", recipe.keep, names), *_carriers(source), source.roles.root]
-    )
-
-
-def demands_on(source: Character, recipe: Recipe, needed: Collection[str]) -> Demands:
-    """Raises InputError if the budget cannot hold the bones that must stay."""
-    names = source.skeleton.names
-    weighted = weighted_bones(source)
-    keep = matching("bone", recipe.keep, names)
-    reasons = {
-        "the hips": [source.roles.hips],
-        "--keep": keep,
-        "props": _carriers(source),
-        "the ragdoll": [name for name in names if name in needed],
-        "a humanoid avatar": _avatar_bones(source, recipe, {*needed, *keep}),
-    }
-    required = np.isin(names, [name for bones in reasons.values() for name in bones])
-    # Skin above the hips can go to them; any other needs a bone above both.
-    above_hips = source.skeleton.subtrees[:, source.skeleton.index(source.roles.hips)]
-    top = _common_ancestor(source, required | (weighted & ~above_hips))
-    reasons["one tree"], required[top] = [names[top]], True
-    if required.sum() > recipe.bones:
-        raise _too_small(recipe.bones, reasons)
-    wanted = required.copy()
-    for wish in _wishes(source, required & weighted):
-        granted = wanted | np.isin(names, wish)
-        if granted.sum() <= recipe.bones:
-            wanted = granted
-    return Demands(required, wanted, exact_bones(source, recipe))
 
 
 def weighted_bones(source: Character) -> Mask:
@@ -79,36 +77,48 @@ def root_motion_clips(source: Character) -> list[str]:
     return [c.name for c in source.clips if (np.ptp(c.poses[:, root], axis=0) > still).any()]
 
 
-def _carriers(source: Character) -> list[str]:
-    return [part.carrier for part in source.skin.parts if part.is_attached]
+def avatar_bones(roles: Roles, staying: Collection[str] = ()) -> list[str]:
+    """Those that Unity asks of a Humanoid rig, as far as there are any. Any spine bone will do."""
+    spine = next((bone for bone in roles.spine if bone in staying), roles.chest)
+    limbs = [bone for limb in roles.limbs if limb.kind in ("arm", "leg") for bone in limb.bones]
+    return [bone for bone in dict.fromkeys((roles.hips, spine, roles.head, *limbs)) if bone]
 
 
-def _avatar_bones(source: Character, recipe: Recipe, staying: set[str]) -> list[str]:
-    """The 15 that Unity asks of a Humanoid rig, or as many of them as the source has."""
-    roles = source.roles
-    if recipe.humanoid and not roles.humanoid:
+def _reasons(source: Character, recipe: Recipe, needed: Collection[str]) -> dict[str, list[str]]:
+    if recipe.humanoid and not source.roles.humanoid:
         raise InputError(
             "--humanoid needs a character that stands on two legs and has two arms.",
             "Leave it out, or correct the roles that `pratfall inspect` shows.",
         )
-    if not roles.humanoid:
-        return []
-    spine = next((bone for bone in roles.spine if bone in staying), roles.chest)
-    limbs = [bone for limb in roles.limbs if limb.kind in ("arm", "leg") for bone in limb.bones]
-    return [bone for bone in (spine, roles.head, *limbs) if bone]
+    names = source.skeleton.names
+    return {
+        "--keep": matching("bone", recipe.keep, names),
+        "props": [part.carrier for part in source.skin.parts if part.is_attached],
+        "the ragdoll": [name for name in names if name in needed],
+        "the hips": [source.roles.hips],
+    }
 
 
-def _wishes(source: Character, skinned: Mask) -> list[list[str]]:
+def _all_of(reasons: dict[str, list[str]]) -> list[str]:
+    return [bone for bones in reasons.values() for bone in bones]
+
+
+def _exact(source: Character, reasons: dict[str, list[str]]) -> Mask:
+    return np.isin(
+        source.skeleton.names, [*reasons["--keep"], *reasons["props"], source.roles.root]
+    )
+
+
+def _wishes(source: Character, required: Mask, weighted: Mask) -> list[list[str]]:
     """Bones to keep if the budget allows, the most wanted first."""
-    roles, names = source.roles, source.skeleton.names
+    roles, skeleton = source.roles, source.skeleton
     wishes = [[roles.root]] if root_motion_clips(source) else []
-    wishes += [[roles.mirror.get(names[bone], "")] for bone in np.flatnonzero(skinned)]
-    wishes += [[roles.head], [roles.chest]]
+    # A socket's twin is of no use without a prop of its own.
+    body = required & (source.skin.bone_areas(len(skeleton)) > 0)
+    twins = [roles.mirror.get(skeleton.names[bone]) for bone in np.flatnonzero(body)]
+    wishes += [[twin] for twin in twins if twin and weighted[skeleton.index(twin)]]
+    wishes += [[roles.head], [] if required[skeleton.indices(roles.spine)].any() else [roles.chest]]
     return wishes + [[limb.upper, roles.mirror.get(limb.upper, "")] for limb in roles.limbs]
-
-
-def _common_ancestor(source: Character, bones: Mask) -> int:
-    return int(np.flatnonzero(source.skeleton.subtrees[:, bones].all(1))[-1])
 
 
 def _too_small(budget: int, reasons: dict[str, list[str]]) -> InputError:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..skeleton import Skeleton
-from ..transforms import Floats, affine, nearest_rotation
+from ..transforms import Floats, Mask, affine, nearest_rotation
 
 TOLERANCE = 1e-4
 SMALLEST_PARENT = 1e-4  # a child's place under a parent scaled to nothing could not be told
@@ -34,8 +34,8 @@ def unshear(skeleton: Skeleton, poses: Floats) -> Unsheared:
     rotations, scales, lost = linear.copy(), np.ones(linear.shape[:-1]), np.zeros(poses.shape[:2])
     x, y, z = np.moveaxis(linear, -1, 0)
     volumes = (np.cross(x, y) * z).sum(-1)
-    strain = np.swapaxes(linear, -1, -2) @ linear - np.eye(3)
-    odd = (np.einsum("...ij,...ij->...", strain, strain) > TOLERANCE**2) | (volumes < 0)
+    strain = _strain(poses)
+    odd = _is_large(strain) | (volumes < 0)
     rotations -= linear @ strain / 2  # rounding in the source must not grow down the tree
     if odd.any():
         scaled, signs = linear[odd], np.where(volumes[odd] < 0, -1.0, 1.0)[:, None]
@@ -48,6 +48,11 @@ def unshear(skeleton: Skeleton, poses: Floats) -> Unsheared:
     return Unsheared(rotations, scales, poses[..., :3, 3], lost)
 
 
+def is_scaled(poses: Floats) -> bool:
+    """Whether any bone is scaled at all."""
+    return bool(_is_large(_strain(poses)).any())
+
+
 def is_keyable(skeleton: Skeleton, poses: Floats) -> bool:
     """Whether no bone is sheared in its parent's space, or lost in one scaled to nothing."""
     local = skeleton.to_local(poses)
@@ -57,3 +62,12 @@ def is_keyable(skeleton: Skeleton, poses: Floats) -> bool:
     if (leaning > TOLERANCE * lengths * lengths[..., [1, 2, 0]] + 1e-12).any():
         return False
     return bool(np.allclose(skeleton.to_model(local), poses, atol=1e-6))
+
+
+def _strain(poses: Floats) -> Floats:
+    linear = poses[..., :3, :3]
+    return np.swapaxes(linear, -1, -2) @ linear - np.eye(3)
+
+
+def _is_large(strain: Floats) -> Mask:
+    return np.einsum("...ij,...ij->...", strain, strain) > TOLERANCE**2

@@ -5,47 +5,43 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..character import Character
-from ..transforms import Floats, Ints
+from ..transforms import Floats, Ints, Mask
 from .surface import Surface, Weights, stacked
 
 POINTS_A_FOOT = 12
 THICKNESS = 0.02  # of the height: how far up a foot its sole reaches
 NEAR = 0.012  # of the height: where a point's grip on the floor has fallen to a half
-GRIP = 0.05  # a planted point counts for this share of the whole skin
+GRIP = 0.1  # a planted point counts for this share of the whole skin...
+GRIP_BY_AXIS = np.array([1, 0.15, 1])  # ...along the floor, where slipping is what the eye catches
+POWER = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Soles:
-    surface: Surface
+    rows: Ints  # (feet * POINTS_A_FOOT,), in a surface
     height: float  # the character's
 
-    def spread(self, weights: Weights) -> Floats:
+    def spread(self, surface: Surface, weights: Weights) -> Floats:
         """(points, bones, 4): each point times its weight on each bone."""
-        return weights.dense()[..., None] * self.surface.points[:, None]
+        return weights[self.rows].dense()[..., None] * surface.points[self.rows, None]
 
-    def follow(self, skinning: Floats) -> tuple[Floats, Floats]:
-        """Where the source has the points, (poses, 3, points), and their grip, (poses, points)."""
-        spread = self.spread(self.surface.weights).reshape(len(self.surface), 4 * skinning.shape[1])
-        places = (stacked(skinning) @ spread.T).reshape(len(skinning), 3, len(self.surface))
-        # Where all are off the floor, the lowest may well stand on something else.
-        floor = np.maximum(places[:, 1].min(1, keepdims=True, initial=np.inf), 0)
-        clearance = np.maximum(places[:, 1] - floor, 0) / (NEAR * self.height)
-        return places, GRIP / (1 + clearance**4)
+    def places(self, surface: Surface, weights: Weights, skinning: Floats) -> Floats:
+        """(poses, 3, points)"""
+        spread = self.spread(surface, weights).reshape(len(self.rows), 4 * weights.count)
+        return (stacked(skinning) @ spread.T).reshape(len(skinning), 3, len(self.rows))
 
-
-def sole_vertices(character: Character) -> list[Ints]:
-    """For each limb that stands, the vertices on its underside."""
-    skeleton, skin, heights = character.skeleton, character.skin, character.reference_points[:, 1]
-    soles = []
-    for limb in character.roles.limbs:
-        on_limb = skeleton.subtrees[skeleton.index(limb.upper)][skin.main_bones] & skin.body
-        if limb.stands and on_limb.any():
-            low = heights <= heights[on_limb].min() + THICKNESS * character.height
-            soles.append(np.flatnonzero(on_limb & low))
-    return soles
+    def grips(self, places: Floats) -> Floats:
+        """(poses, points)"""
+        heights = places[:, 1].reshape(len(places), len(self.rows) // POINTS_A_FOOT, POINTS_A_FOOT)
+        lowest = heights.min(2, keepdims=True)
+        # With all feet off the floor, the lowest may well stand on something else; and a foot that
+        # has sunk stands where it is.
+        floor = np.minimum(np.maximum(lowest.min(1, keepdims=True, initial=np.inf), 0), lowest)
+        clearance = (heights - floor).reshape(len(places), len(self.rows)) / (NEAR * self.height)
+        return GRIP / (1 + clearance**POWER)
 
 
-def sole_rows(character: Character) -> Ints:
+def soles_of(character: Character, places: Ints) -> Soles:
     """A few vertices of each sole, as far from each other as can be."""
     picked: list[int] = []
     for rows in sole_vertices(character):
@@ -54,4 +50,22 @@ def sole_rows(character: Character) -> Ints:
         for _ in range(POINTS_A_FOOT):
             picked.append(rows[gaps.argmax()])
             gaps = np.minimum(gaps, np.linalg.norm(points - points[gaps.argmax()], axis=1))
-    return np.array(picked, dtype=int)
+    return Soles(places[np.array(picked, dtype=int)], character.height)
+
+
+def sole_vertices(character: Character) -> list[Ints]:
+    """For each limb that stands, the vertices on its underside."""
+    skeleton, skin, heights = character.skeleton, character.skin, character.reference_points[:, 1]
+    soles: list[Ints] = []
+    for limb in character.roles.limbs:
+        on_limb = skeleton.subtrees[skeleton.index(limb.upper)][skin.main_bones] & skin.body
+        if limb.stands and on_limb.any():
+            low = heights <= heights[on_limb].min() + THICKNESS * character.height
+            soles.append(np.flatnonzero(on_limb & low))
+    return soles
+
+
+def foot_bones(character: Character) -> Mask:
+    """The feet that stand, with their toes."""
+    ends = [limb.end for limb in character.roles.limbs if limb.stands and limb.end]
+    return character.skeleton.subtrees[character.skeleton.indices(ends)].any(0)

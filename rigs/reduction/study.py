@@ -1,7 +1,8 @@
 """What is learnt of a source once, and then serves every set of bones that is tried."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,13 +10,16 @@ from ..character import Character
 from ..clip import Clip
 from ..transforms import Floats, Ints, Mask
 from . import poses as steering
-from .soles import sole_rows
+from .mirror import Mirror, mirror_of
+from .required import Demands
+from .soles import Soles, foot_bones, soles_of
 from .surface import Surface, gram, size_of, weld
 
-FRAMES, MADE_UP_POSES, RAGDOLL_POSES = 300, 40, 100
-MADE_UP_SHARE = 0.05  # beside clips, of which they may be worth one at least
-RAGDOLL_SHARE = 0.1
-SAMPLE_POINTS = 1000
+FRAMES, MADE_UP_POSES, RAGDOLL_POSES = 240, 24, 100
+MADE_UP_SHARE = 0.03  # of the fit, beside many clips; beside few it is more
+RAGDOLL_SHARE = 0.06
+# What holds a joint where the source has it: a point there, with this share of its bone's skin.
+JOINT_HOLD, BODY_HOLD, FOOT_HOLD = 0.05, 0.15, 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,29 +27,32 @@ class Study:
     source: Character
     surface: Surface
     places: Ints  # (vertices,): each one's point in the whole surface
-    soles: Ints  # points of `surface`
+    soles: Soles
     size: float
-    twins: Ints  # (bones,): each one's mirror, or itself
+    mirror: Mirror
+    soft_moments: Floats  # (bones, 4, 4), of the skin on each, without parts that are rigid
     exact: Mask  # (bones,)
+    holds: Floats  # (bones,)
     rotations_only: bool
-    poses: Floats  # (poses, bones, 4, 4)
+    frames: Mapping[str, Ints]  # of each clip that steers the fit, in the order of `poses`
+    poses: Floats  # (poses, bones, 4, 4): those frames, then made-up ones
     shares: Floats  # (poses,), summing to 1
     scores: Floats  # (poses,): their shares in a reported error, to which made-up ones add nothing
-    ragdoll_gram: Floats  # (bones, bones, 4, 4), with its share
+    ragdoll_gram: Floats  # (bones, bones, 4, 4), times its share
 
-    @property
+    @cached_property
     def skinning(self) -> Floats:
         return self.poses @ self.source.skeleton.inverse_bind
 
-    def rough(self, points: int = SAMPLE_POINTS, poses: int = FRAMES + MADE_UP_POSES) -> "Study":
-        """On a sample of the skin and of the poses."""
-        sample = self.surface.sample(points)
-        soles = replace(self.surface[self.soles], shares=np.zeros(len(self.soles)))
-        rows = np.unique(np.linspace(0, len(self.poses) - 1, poses).astype(int))
+    def rough(self, points: int, poses: int | None = None) -> "Study":
+        """On a sample of the skin, and perhaps of the poses."""
+        sample, on_soles = self.surface.sample(points), self.surface[self.soles.rows]
+        rows = np.unique(np.linspace(0, len(self.poses) - 1, poses or len(self.poses)).round())
+        rows = rows.astype(int)
         return replace(
             self,
-            surface=sample.joined(soles),
-            soles=len(sample) + np.arange(len(soles)),
+            surface=sample.joined(replace(on_soles, shares=np.zeros(len(on_soles)))),
+            soles=replace(self.soles, rows=len(sample) + np.arange(len(on_soles))),
             poses=self.poses[rows],
             shares=self.shares[rows] / self.shares[rows].sum(),
             scores=self.scores[rows] / self.scores[rows].sum(),
@@ -53,31 +60,32 @@ class Study:
 
 
 def study_of(
-    source: Character,
-    clips: Sequence[Clip],
-    bodies: Collection[str],
-    exact: Mask,
-    rotations_only: bool,
+    source: Character, clips: Sequence[Clip], demands: Demands, rotations_only: bool
 ) -> Study:
+    """`clips` are those that steer the fit."""
     skeleton = source.skeleton
     surface, places = weld(source.skin, len(skeleton))
     frames = steering.clip_frames(clips, FRAMES)
-    made_up = steering.range_of_motion(source, MADE_UP_POSES if clips else FRAMES // 2)
+    made_up = steering.range_of_motion(source, MADE_UP_POSES if len(clips) > 3 else FRAMES // 2)
     poses = np.concatenate([*(c.poses[f] for c, f in zip(clips, frames, strict=True)), made_up])
     counts = np.array([len(picked) for picked in frames], dtype=int)
     played = np.repeat(steering.clip_shares(clips) / counts, counts)
     even = np.full(len(made_up), 1 / len(made_up))
     share = max(MADE_UP_SHARE, 1 / (1 + len(clips)) ** 2)
-    limp = steering.ragdoll_poses(source, bodies, RAGDOLL_POSES) @ skeleton.inverse_bind
+    limp = steering.ragdoll_poses(source, demands.wanted, RAGDOLL_POSES) @ skeleton.inverse_bind
+    holds = np.select([foot_bones(source), demands.required], [FOOT_HOLD, BODY_HOLD], JOINT_HOLD)
     return Study(
         source=source,
         surface=surface,
         places=places,
-        soles=places[sole_rows(source)],
+        soles=soles_of(source, places),
         size=size_of(source.skin),
-        twins=skeleton.indices(source.roles.mirror.get(name, name) for name in skeleton.names),
-        exact=exact,
+        mirror=mirror_of(source),
+        soft_moments=replace(surface, shares=surface.shares * ~surface.rigid).bone_moments(),
+        exact=demands.exact,
+        holds=holds,
         rotations_only=rotations_only,
+        frames={clip.name: picked for clip, picked in zip(clips, frames, strict=True)},
         poses=poses,
         shares=np.concatenate([played * (1 - share), even * share]),
         scores=np.concatenate([played, even * (not clips)]),

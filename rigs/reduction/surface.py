@@ -5,6 +5,7 @@ between two skins, summed over the surface, needs only the sums of w * w' * p * 
 of bones; and summed over poses, only the sums of S^T * S'. Neither step skins a vertex.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +29,11 @@ class Weights:
     def __getitem__(self, rows: Ints | Mask | slice) -> "Weights":
         return Weights(self.bones[rows], self.values[rows], self.count)
 
+    @staticmethod
+    def joined(blocks: Sequence["Weights"]) -> "Weights":
+        bones, values = zip(*((block.bones, block.values) for block in blocks), strict=True)
+        return Weights(np.vstack(bones), np.vstack(values), blocks[0].count)
+
     def given_to(self, heirs: Ints, count: int) -> "Weights":
         """With each bone's weight on its heir. An heir may then stand twice in a row."""
         return Weights(heirs[self.bones], self.values, count)
@@ -36,7 +42,7 @@ class Weights:
         """(points, count)"""
         places = np.arange(len(self.bones))[:, None] * self.count + self.bones
         sums = np.bincount(places.ravel(), self.values.ravel(), len(self.bones) * self.count)
-        return sums.reshape(-1, self.count)
+        return np.asarray(sums, dtype=float).reshape(-1, self.count)
 
     @property
     def main_bones(self) -> Ints:
@@ -57,12 +63,10 @@ class Surface:
         return Surface(self.points[rows], self.shares[rows], self.weights[rows], self.rigid[rows])
 
     def joined(self, other: "Surface") -> "Surface":
-        bones = np.vstack([self.weights.bones, other.weights.bones])
-        values = np.vstack([self.weights.values, other.weights.values])
         return Surface(
             np.vstack([self.points, other.points]),
             np.append(self.shares, other.shares),
-            Weights(bones, values, self.weights.count),
+            Weights.joined([self.weights, other.weights]),
             np.append(self.rigid, other.rigid),
         )
 
@@ -75,10 +79,10 @@ class Surface:
     def own_moments(self) -> Floats:
         return self.moments(self.weights, self.weights)
 
-    @cached_property
     def bone_moments(self) -> Floats:
-        """(bones, 4, 4): the sum of share * weight * p * p^T. [3, 3] is the share it carries."""
-        return self.own_moments.sum(1)
+        """(bones, 4, 4): the sums of share * weight * p * p^T. [3, 3] is the share it carries."""
+        whole = Weights(np.zeros((len(self), 1), dtype=int), np.ones((len(self), 1)), 1)
+        return self.moments(self.weights, whole)[:, 0]
 
     def moments(self, left: Weights, right: Weights) -> Floats:
         """(left bones, right bones, 4, 4): the sums of share * weight * weight * p * p^T."""

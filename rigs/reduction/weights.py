@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..transforms import Floats, Ints
+from ..transforms import Floats, Ints, Mask
 from .surface import COLUMNS, ROWS, Surface, Weights
 
 INFLUENCES = 4
 CANDIDATES = 6
 SMALLEST = 0.004  # a weight that 8 bits could not hold
-STIFFNESS = 0.01  # of the size: moving all of a weight costs as much as straying this far
-NEAR, FAR = 2.0, 6.0  # standard deviations of a bone's skin, between which its reach fades
+STIFFNESS = 0.004  # of the size: moving all of a weight costs as much as straying this far
+NEAR, FAR = 3.0, 10.0  # standard deviations of a bone's skin, between which its reach fades
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,41 +26,42 @@ class Options:
     reach: Floats  # (points, candidates), 0 to 1: how freely the weight may differ from that
 
 
-def options_for(
-    surface: Surface, heirs: Ints, neighbours: Floats, moments: Floats, twins: Ints
-) -> Options:
-    """`neighbours` (source bones, kept bones) says who may share in whose skin.
+@dataclass(frozen=True, eq=False)
+class Territory:
+    """Where each kept bone may carry skin."""
 
-    `moments` (kept bones, 4, 4) are those of each one's merged skin; `twins` are their mirrors.
-    """
-    count = len(moments)
-    merged = surface.weights.given_to(heirs, count).dense()
-    offered = np.einsum("pi,pik->pk", surface.weights.values, neighbours[surface.weights.bones])
-    reach = np.maximum(offered * _nearness(surface, moments, twins), merged)
-    reach[surface.rigid] = merged[surface.rigid]
-    bones = np.argsort(-reach - merged, axis=1, kind="stable")[:, :CANDIDATES]
-    rows = np.arange(len(surface))[:, None]
-    return Options(Weights(bones, merged[rows, bones], count), reach[rows, bones])
+    heirs: Ints  # (source bones,)
+    neighbours: Floats  # (source bones, kept bones): 1 where it may share in that bone's skin
+    moments: Floats  # (kept bones, 4, 4), of the skin that merging gives it
+    twins: Ints  # (kept bones,)
 
+    def options(self, surface: Surface) -> Options:
+        source, count = surface.weights, len(self.twins)
+        merged = source.given_to(self.heirs, count).dense()
+        offered = np.einsum("pi,pik->pk", source.values, self.neighbours[source.bones])
+        offered *= self._nearness(surface) * ~surface.rigid[:, None]
+        reach = np.maximum(offered, merged)
+        bones = np.argsort(-reach - merged, axis=1, kind="stable")[:, :CANDIDATES]
+        rows = np.arange(len(surface))[:, None]
+        return Options(Weights(bones, merged[rows, bones], count), reach[rows, bones])
 
-def _nearness(surface: Surface, moments: Floats, twins: Ints) -> Floats:
-    """(points, kept bones): 1 on a bone's own skin; 0 far from it, and on its twin's side."""
-    shares = moments[:, 3, 3]
-    mean = moments / np.maximum(shares, 1e-30)[:, None, None]
-    centres = mean[:, :3, 3]
-    spread = mean[:, :3, :3] - centres[:, :, None] * centres[:, None]
-    variance = np.trace(spread, axis1=1, axis2=2) + 1e-12
-    # The inverse of the homogeneous moments gives the squared Mahalanobis distance, plus 1.
-    widened = mean + variance[:, None, None] * np.diag([0.05, 0.05, 0.05, 0])
-    widened[:, 3, 3] = 1
-    distances = np.sqrt(np.abs(surface.products @ _packed(np.linalg.inv(widened)).T - 1))
-    nearness = np.clip((FAR - distances) / (FAR - NEAR), 0, 1) ** 2 * (shares > 0)
-    sided = np.flatnonzero((twins != np.arange(len(twins))) & (shares[twins] > 0))
-    across = centres[sided] - centres[twins[sided]]
-    halfway = ((centres[sided] - across / 2) * across).sum(1)
-    sides = (surface.points[:, :3] @ across.T - halfway) / ((across**2).sum(1) + 1e-30)
-    nearness[:, sided] *= np.clip(8 * sides, 0, 1)
-    return nearness
+    def _nearness(self, surface: Surface) -> Floats:
+        """(points, kept bones): 1 on a bone's own skin; 0 far from it, and on its twin's side."""
+        shares = self.moments[:, 3, 3]
+        mean = self.moments / np.maximum(shares, 1e-30)[:, None, None]
+        centres = mean[:, :3, 3]
+        variance = np.trace(mean[:, :3, :3], axis1=1, axis2=2) - (centres**2).sum(1)
+        # The inverse of homogeneous moments gives the squared Mahalanobis distance, plus 1.
+        mean += (0.05 * variance + 1e-12)[:, None, None] * np.diag([1, 1, 1, 0])
+        mean[:, 3, 3] = 1
+        distances = np.sqrt(np.abs(surface.products @ _packed(np.linalg.inv(mean)).T - 1))
+        nearness = np.clip((FAR - distances) / (FAR - NEAR), 0, 1) ** 2 * (shares > 0)
+        sided = np.flatnonzero((self.twins != np.arange(len(shares))) & (shares[self.twins] > 0))
+        across = centres[sided] - centres[self.twins[sided]]
+        halfway = ((centres[sided] - across / 2) * across).sum(1)
+        sides = (surface.points[:, :3] @ across.T - halfway) / ((across**2).sum(1) + 1e-30)
+        nearness[:, sided] *= np.clip(8 * sides, 0, 1)
+        return nearness
 
 
 def fit_weights(
@@ -101,8 +102,8 @@ def _pairs(blocks: Floats, left: Ints, right: Ints) -> Floats:
     return _packed(blocks).reshape(-1, len(ROWS)).take(places, axis=0)
 
 
-def _on_simplex(squares: Floats, wanted: Floats, allowed: np.ndarray) -> Floats:
-    """The least of w Q w - 2 w b with w summing to 1, dropping the weakest bone until all is well."""
+def _on_simplex(squares: Floats, wanted: Floats, allowed: Mask) -> Floats:
+    """The least of w Q w - 2 w b, w summing to 1. The weakest bone goes until all is well."""
     result = np.zeros_like(wanted)
     rows, eye = np.arange(len(wanted)), np.eye(wanted.shape[1])
     while len(rows):

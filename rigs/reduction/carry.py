@@ -1,0 +1,44 @@
+"""Takes clips from the source's bones to the kept ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..clip import Clip
+from ..transforms import Floats
+from .fit import Fit
+from .scaling import is_keyable, is_scaled, unshear
+
+BATCH = 2000  # frames gathered from short clips and solved together
+
+
+@dataclass(frozen=True, eq=False)
+class Carrier:
+    fit: Fit
+    refits: bool  # False where the skin has lost no bone, so that there is nothing to make up for
+
+    def carry(self, clips: Sequence[Clip]) -> tuple[Clip, ...]:
+        carried: list[Clip] = []
+        batches = np.cumsum([len(clip.poses) for clip in clips]) // BATCH
+        for number in np.unique(batches):
+            batch = [clips[place] for place in np.flatnonzero(batches == number)]
+            poses = self._poses(np.concatenate([clip.poses for clip in batch]))
+            ends = np.cumsum([len(clip.poses) for clip in batch])
+            for clip, own in zip(batch, np.split(poses, ends[:-1]), strict=True):
+                carried.append(replace(clip, poses=self._or_untouched(clip, own)))
+        return tuple(carried)
+
+    def _poses(self, source_poses: Floats) -> Floats:
+        if self.refits:
+            return self.fit.poses(source_poses)
+        return unshear(self.fit.skeleton, source_poses[:, self.fit.kept]).poses
+
+    def _or_untouched(self, clip: Clip, poses: Floats) -> Floats:
+        """Keyed squash and stretch, which a refit cannot hold, may be worth more than the refit."""
+        fit, untouched = self.fit, clip.poses[:, self.fit.kept]
+        if clip.baked or fit.study.rotations_only or not is_scaled(untouched):
+            return poses
+        errors = [fit.squared_errors(clip.poses, either).sum() for either in (untouched, poses)]
+        better = not self.refits or errors[0] < errors[1]
+        return untouched if better and is_keyable(fit.skeleton, untouched) else poses
