@@ -39,7 +39,7 @@ def ragdoll_of_file(path: Path) -> Donation:
 
 def ragdoll_of_armature(armature: bpy.types.Object) -> Donation:
     donor, _ = read_character(armature, replace(load_recipe(armature, {}), add_clips=()))
-    ragdoll = load_ragdoll(armature, donor)
+    ragdoll = load_ragdoll(armature)
     if not ragdoll:
         raise InputError(
             f'"{armature.name}" has no ragdoll.',

@@ -146,7 +146,7 @@ def read_skin(
             triangles = array_of(mesh.loop_triangles, "vertices", 3, np.int32) + start
             if np.linalg.det(matrix) < 0:
                 triangles = triangles[:, ::-1]
-            bones, weights = _weights(resting, armature, skeleton, carrier)
+            bones, weights = read_weights(resting, armature, skeleton, carrier)
             frames = np.tile(matrix[:3, :3], (count, 1, 1))
             pieces.append((points, triangles, bones, weights, frames, vertex_colours(resting)))
         parts.append(Part(obj.name, "body", start, start + count, carrier, matrix))
@@ -158,7 +158,7 @@ def read_skin(
     return Skin(points, triangles.astype(int), bones, weights, tuple(parts), frames, colours)
 
 
-def _weights(
+def read_weights(
     obj: bpy.types.Object, armature: bpy.types.Object, skeleton: Skeleton, carrier: str
 ) -> tuple[Ints, Floats]:
     """The heaviest first."""

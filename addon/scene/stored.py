@@ -1,8 +1,9 @@
-"""What a `.blend` keeps of Pratfall's work. It is plain JSON on the source armature, so that the
-file opens, and builds, without the extension."""
+"""What a `.blend` keeps of Pratfall's work. It is plain JSON on the source armature, and ordinary
+objects beside it, so that the file opens, and builds, without the extension."""
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -11,10 +12,14 @@ from ...exporters.documents import Entry, parse_json
 from ...exporters.manifest import FORMAT_VERSION, check_version
 from ...exporters.manifest_ragdoll import ragdoll_document, read_ragdoll
 from ...rigs.character import Character
+from ...rigs.findings import InputError
 from ...rigs.ragdoll.model import Ragdoll
 from ...rigs.recipe import Recipe
+from . import colliders, links
 
 SETTINGS, RAGDOLL = "pratfall_settings", "pratfall_ragdoll"
+NOTES = "pratfall_notes"  # what the panel shows of the last run; no build reads it
+_PATHS = ("skeleton", "ragdoll", "face_up", "face_down")
 
 
 def _load(armature: bpy.types.Object, key: str) -> Entry | None:
@@ -29,21 +34,65 @@ def _store(armature: bpy.types.Object, key: str, values: Mapping[str, Any]) -> N
     armature[key] = json.dumps({"format_version": FORMAT_VERSION, "values": values})
 
 
+def stored_recipe(armature: bpy.types.Object) -> Recipe:
+    """The armature's own settings as the artist wrote them, but with bones by their new names."""
+    entry = _load(armature, SETTINGS)
+    recipe = Recipe().updated(entry.values if entry else {})
+    named = {*recipe.keep, *recipe.bodies, *recipe.roles.values()}
+    if all(name in armature.pose.bones for name in named):
+        return recipe
+    names = colliders.renamed_bones(armature)
+    if copy := links.copy_of(armature):
+        names |= {bone.name: links.source_bone(bone) for bone in copy.pose.bones}
+    names = {old: new for old, new in names.items() if old not in armature.pose.bones}
+    return replace(
+        recipe,
+        keep=tuple(names.get(bone, bone) for bone in recipe.keep),
+        bodies=tuple(names.get(bone, bone) for bone in recipe.bodies),
+        roles={role: names.get(bone, bone) for role, bone in recipe.roles.items()},
+    )
+
+
 def load_recipe(armature: bpy.types.Object, overrides: Mapping[str, Any]) -> Recipe:
     """The armature's own settings, under those from flags and the recipe file."""
-    entry = _load(armature, SETTINGS)
-    return Recipe().updated(entry.values if entry else {}).updated(overrides)
+    recipe = stored_recipe(armature)
+    # Blender starts a path with // to count it from the .blend.
+    paths = {name: bpy.path.abspath(getattr(recipe, name)) for name in _PATHS}
+    paths["add_clips"] = [bpy.path.abspath(path) for path in recipe.add_clips]
+    return recipe.updated(paths).updated(overrides)
 
 
 def store_recipe(armature: bpy.types.Object, recipe: Recipe) -> None:
     _store(armature, SETTINGS, recipe.settings())
 
 
-def load_ragdoll(armature: bpy.types.Object, source: Character) -> Ragdoll | None:
-    """The armature's own ragdoll. `source` is the armature as read."""
+def load_ragdoll(armature: bpy.types.Object) -> Ragdoll | None:
+    """The armature's own ragdoll, with the edits that were made in the viewport."""
     entry = _load(armature, RAGDOLL)
-    return read_ragdoll(entry) if entry else None
+    return colliders.with_edits(armature, read_ragdoll(entry)) if entry else None
 
 
 def store_ragdoll(armature: bpy.types.Object, source: Character, ragdoll: Ragdoll) -> None:
-    _store(armature, RAGDOLL, ragdoll_document(ragdoll))
+    """Puts the ragdoll on the armature, ready to tune. `source` is the armature as read."""
+    colliders.attach(armature, source, ragdoll)
+    retune_ragdoll(armature, ragdoll)
+
+
+def retune_ragdoll(armature: bpy.types.Object, ragdoll: Ragdoll) -> None:
+    """Stores new values for the bodies that the armature has."""
+    document = ragdoll_document(ragdoll)
+    ragdoll = read_ragdoll(Entry(document))  # refuses what could not be read again
+    _store(armature, RAGDOLL, document)
+    colliders.shape(armature, ragdoll)
+
+
+def notes_of(obj: bpy.types.Object | None) -> Mapping[str, Any]:
+    try:
+        entry = _load(obj, NOTES) if obj else None
+    except InputError:
+        return {}
+    return entry.values if entry else {}
+
+
+def note(obj: bpy.types.Object, **values: Any) -> None:
+    _store(obj, NOTES, {**notes_of(obj), **values})

@@ -8,9 +8,11 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...rigs.input_limits import check_limit
 from ...rigs.transforms import Floats
 from .access import SET_ASIDE
 from .actions import keys_of, slots, split_path
+from .links import SOURCE
 
 # On an action that Pratfall wrote: the armature that it is for.
 OWNER = "pratfall_owner"
@@ -43,7 +45,7 @@ def find_takes(armature: bpy.types.Object, meshes: list[bpy.types.Object]) -> li
     """By name, so that the order of the file's actions does not matter."""
     own = _actions_of(armature)
     rivals = [o for o in bpy.data.objects if o.type == "ARMATURE" and o != armature]
-    rivals = [rival for rival in rivals if not rival.name.startswith(SET_ASIDE)]
+    rivals = [r for r in rivals if not (r.name.startswith(SET_ASIDE) or r.get(SOURCE))]
     theirs = {action for rival in rivals for action in _actions_of(rival)} - own.keys()
     takes: dict[str, Take] = {}
     for action in sorted(bpy.data.actions, key=lambda action: action.name):
@@ -60,6 +62,17 @@ def find_takes(armature: bpy.types.Object, meshes: list[bpy.types.Object]) -> li
     # A clip with few keys fits many rates, and takes the one that the others have.
     usual = Counter(take.fps for take in takes.values()).most_common(1)
     return [_timed(takes[name], usual[0][0]) for name in sorted(takes)]
+
+
+def take_of(armature: bpy.types.Object, action: bpy.types.Action) -> Take | None:
+    """One action that is known to be the armature's."""
+    return _take(armature, [], action, "", [])
+
+
+def markers_of(take: Take) -> tuple[tuple[str, float], ...]:
+    rate = scene_fps(bpy.context.scene)
+    markers = [(m.name, (m.frame - take.frames[0]) / rate) for m in take.action.pose_markers]
+    return tuple(sorted(markers, key=lambda marker: marker[::-1]))
 
 
 def _actions_of(owner: bpy.types.ID) -> dict[bpy.types.Action, str]:
@@ -155,6 +168,7 @@ def _timed(take: Take, likeliest_rate: float) -> Take:
         first, last = action.frame_range
     else:
         first, last = times[0], times[-1]
+    check_limit("frames", last - first, f'The clip "{take.name}"')
     scene_rate = scene_fps(bpy.context.scene)
     seconds = (np.append(times[(times >= first) & (times <= last)], last) - first) / scene_rate
     closest = 1 / np.diff(times).min() * scene_rate if len(times) > 1 else scene_rate

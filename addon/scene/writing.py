@@ -27,7 +27,7 @@ def write_character(
     """
     armature = _write_armature(character, name, space)
     objects = {
-        part.name: _write_part(character, part, originals[part.name], armature, space)
+        part.name: write_part(character, part, originals[part.name], armature, space)
         for part in character.skin.parts
     }
     set_pose(armature, character.skeleton, character.reference)
@@ -53,7 +53,7 @@ def _write_armature(character: Character, name: str, space: Floats) -> bpy.types
     return armature
 
 
-def _write_part(
+def write_part(
     character: Character,
     part: Part,
     original: bpy.types.Object,
@@ -128,12 +128,14 @@ def set_pose(armature: bpy.types.Object, skeleton: Skeleton, pose: Floats) -> No
         armature.pose.bones[name].matrix_basis = Matrix(basis.tolist())
 
 
-def write_clip(armature: bpy.types.Object, skeleton: Skeleton, clip: Clip) -> bpy.types.Action:
-    """A new action for an armature written here. It starts at frame 0, at the scene's rate."""
+def write_clip(
+    armature: bpy.types.Object, skeleton: Skeleton, clip: Clip, start: float = 0
+) -> bpy.types.Action:
+    """A new action for an armature written here. It starts at this frame, at the scene's rate."""
     action = bpy.data.actions.new(clip.name)
     action[OWNER], action[CLIP_NAME] = armature, clip.name
     curves, rate = new_curves(action, armature), scene_fps(bpy.context.scene)
-    frames = clip.times * rate
+    frames = start + clip.times * rate
     places, turns, scales = decompose(pose_channels(skeleton, clip.poses))
     turns = np.roll(continuous(turns), 1, -1)
     for bone, name in enumerate(skeleton.names):
@@ -146,5 +148,5 @@ def write_clip(armature: bpy.types.Object, skeleton: Skeleton, clip: Clip) -> bp
                 kept = np.unique([0, len(keys) - 1]) if np.ptp(keys) < 1e-7 else slice(None)
                 add_curve(curves, bone_path(name, channel), index, frames[kept], keys[kept])
     for name, seconds in clip.markers:
-        action.pose_markers.new(name).frame = round(seconds * rate)
+        action.pose_markers.new(name).frame = round(start + seconds * rate)
     return action

@@ -1,0 +1,87 @@
+"""Finds what Pratfall has put beside a character. Links are pointers, so that names may change."""
+
+from collections.abc import Iterable
+
+import bpy
+
+from .meshes import HELPER, belongings
+
+# On a reduced copy, a preview and each of their meshes: the object that it was made from.
+SOURCE = "pratfall_source"
+# A muted constraint on each bone of a copy. Blender keeps its target's name up to date.
+BONE_LINK = "Pratfall Source"
+PREVIEW = "pratfall_preview"  # on a preview's armature: what it changed in the scene
+
+
+def source_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
+    """The artist's armature that an object stands for: its mesh, its copy, its collider."""
+    while obj:
+        rigs = [m.object for m in obj.modifiers if m.type == "ARMATURE" and m.object]
+        if isinstance(obj.get(HELPER), bpy.types.Object):
+            return obj[HELPER]
+        if obj.type == "ARMATURE":
+            return obj.get(SOURCE) or obj
+        held = [child for child in obj.children if child.type == "ARMATURE"] if not obj.data else []
+        obj = rigs[0] if rigs else held[0] if len(held) == 1 else obj.parent
+    return None
+
+
+def characters(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    """The scene's source armatures that move a mesh."""
+    sources = [obj for obj in scene.objects if obj.type == "ARMATURE" and not obj.get(SOURCE)]
+    return [source for source in sources if belongings(source)]
+
+
+def _made_from(source: bpy.types.Object) -> list[bpy.types.Object]:
+    return [obj for obj in bpy.data.objects if obj.get(SOURCE) == source and obj.users_scene]
+
+
+def copy_of(source: bpy.types.Object) -> bpy.types.Object | None:
+    return next((obj for obj in _made_from(source) if PREVIEW not in obj), None)
+
+
+def preview_of(source: bpy.types.Object) -> bpy.types.Object | None:
+    return next((obj for obj in _made_from(source) if PREVIEW in obj), None)
+
+
+def parts_of(copy: bpy.types.Object) -> list[bpy.types.Object]:
+    """The meshes and sockets that were written with a copy, without what the artist added."""
+    return [child for child in copy.children if SOURCE in child]
+
+
+def helpers_of(source: bpy.types.Object) -> list[bpy.types.Object]:
+    return [obj for obj in bpy.data.objects if obj.get(HELPER) == source and obj.users_scene]
+
+
+def source_bone(bone: bpy.types.PoseBone) -> str:
+    """What a bone of a copy is now called in the source."""
+    link = bone.constraints.get(BONE_LINK)
+    return str(link.subtarget if link and link.subtarget else bone.name)
+
+
+def bone_for(rig: bpy.types.Object, name: str) -> str:
+    """The bone of a source, copy or preview that stands for the source's `name`; else ""."""
+    return next((bone.name for bone in rig.pose.bones if source_bone(bone) == name), "")
+
+
+def gather(source: bpy.types.Object, objects: Iterable[bpy.types.Object]) -> None:
+    """Moves new objects into the character's own collection, which renders leave out."""
+    scene = bpy.context.scene
+    own = (c for c in scene.collection.children_recursive if c.get(HELPER) == source)
+    if (collection := next(own, None)) is None:
+        collection = bpy.data.collections.new(f"Pratfall {source.name}")
+        collection[HELPER], collection.hide_render = source, True
+        scene.collection.children.link(collection)
+    for obj in objects:
+        for other in obj.users_collection:
+            other.objects.unlink(obj)
+        collection.objects.link(obj)
+
+
+def remove(objects: Iterable[bpy.types.Object]) -> None:
+    """With the data that only they use, and with our collection once it is empty."""
+    objects = list(objects)
+    data = [obj.data for obj in objects if obj.data and obj.data.users == 1]
+    homes = {c for obj in objects for c in obj.users_collection if HELPER in c}
+    bpy.data.batch_remove([*objects, *data])
+    bpy.data.batch_remove([home for home in homes if not (home.objects or home.children)])

@@ -1,0 +1,109 @@
+"""Shows one of a character's rigs at a time: the source, its reduced copy, or a preview."""
+
+from collections.abc import Iterable
+
+import bpy
+
+from . import colliders, links
+from .actions import assign
+from .edits import actions_of
+from .meshes import belongings
+from .reduced import PLAYS
+
+HIDES = "pratfall_hides"  # on a copy or preview: the objects that were hidden to show it
+
+
+def in_view(obj: bpy.types.Object) -> bool:
+    """Whether the view layer has it at all. Only then can it be hidden or selected."""
+    return bool(bpy.context.view_layer.objects.get(obj.name) == obj)
+
+
+def shown_rig(source: bpy.types.Object) -> bpy.types.Object:
+    copy = links.copy_of(source)
+    return links.preview_of(source) or (copy if copy and HIDES in copy else source)
+
+
+def cover(rig: bpy.types.Object, others: Iterable[bpy.types.Object]) -> None:
+    """Hides the others until `uncover`. Those that the artist has hidden stay so even then."""
+    bpy.context.view_layer.update()
+    hidden = [obj for obj in others if in_view(obj) and not obj.hide_get()]
+    for obj in hidden:
+        obj.hide_set(True)
+    before = list(rig[HIDES].values()) if HIDES in rig else []
+    rig[HIDES] = {
+        str(place): obj for place, obj in enumerate(dict.fromkeys(before + hidden)) if obj
+    }
+
+
+def uncover(rig: bpy.types.Object) -> None:
+    if HIDES in rig:
+        for obj in rig[HIDES].values():
+            if obj and in_view(obj):
+                obj.hide_set(False)
+        del rig[HIDES]
+
+
+def show_copy(source: bpy.types.Object, wanted: bool) -> None:
+    """Switches between before and after. The selection goes along."""
+    copy = links.copy_of(source)
+    if copy is None:
+        return
+    bpy.context.view_layer.update()
+    active = bpy.context.view_layer.objects.active
+    mode = active.mode if active else "OBJECT"
+    if follows := active is None or active == copy or active in _whole(source, copy):
+        leave_mode()
+    for obj in filter(in_view, (copy, *links.parts_of(copy))):
+        obj.hide_set(not wanted)
+    if wanted:
+        cover(copy, (source, *belongings(source)))
+    else:
+        uncover(copy)
+    colliders.follow(source, copy if wanted else source)
+    if follows:
+        activate(copy if wanted else source, mode)
+
+
+def _whole(source: bpy.types.Object, copy: bpy.types.Object) -> list[bpy.types.Object]:
+    return [source, *belongings(source), *links.parts_of(copy)]
+
+
+def play_along(source: bpy.types.Object) -> None:
+    """Gives the copy its own version of the action that the source is playing, if there is one."""
+    copy = links.copy_of(source)
+    playing = source.animation_data.action if source.animation_data else None
+    for action in actions_of(copy).values() if copy and playing else ():
+        if action.get(PLAYS) == playing.name:
+            assign(copy, action)
+
+
+def leave_mode() -> None:
+    active = bpy.context.view_layer.objects.active
+    if active and active.mode != "OBJECT":
+        with bpy.context.temp_override(active_object=active, object=active):
+            bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def activate(obj: bpy.types.Object, mode: str = "OBJECT", alone: bool = False) -> None:
+    """Selects it and makes it active; in pose mode too, if that is asked of an armature."""
+    leave_mode()
+    layer = bpy.context.view_layer
+    layer.update()
+    for other in list(layer.objects.selected) if alone else ():
+        other.select_set(False)
+    if in_view(obj):
+        layer.objects.active = obj
+        obj.select_set(True)
+        if mode == "POSE" and obj.type == "ARMATURE" and obj.visible_get():
+            with bpy.context.temp_override(active_object=obj, object=obj):
+                bpy.ops.object.mode_set(mode="POSE")
+
+
+def select_bone(rig: bpy.types.Object, name: str) -> None:
+    """`name` is the source's."""
+    chosen = links.bone_for(rig, name)
+    activate(rig, "POSE" if chosen else "OBJECT", alone=True)
+    for bone in rig.pose.bones if chosen else ():
+        holder = bone if hasattr(bone, "select") else bone.bone  # it moved in Blender 5
+        holder.select = bone.name == chosen
+        rig.data.bones.active = rig.data.bones[chosen]
