@@ -61,26 +61,33 @@ class Body:
         return tuple(link for link in measured if link.length > 1e-3 * self.character.height)
 
     @cached_property
+    def bearers(self) -> tuple[Linkage, ...]:
+        """The limbs that it stands on."""
+        return tuple(link for link in self.limbs if link.limb.stands or link.limb.kind == "leg")
+
+    @cached_property
     def legs(self) -> tuple[Linkage, ...]:
-        """The limbs that bear weight and can bend under it."""
-        return tuple(
-            link
-            for link in self.limbs
-            if (link.limb.stands or link.limb.kind == "leg") and min(link.links) > 0.1 * link.length
-        )
+        """Those that can bend under it."""
+        return tuple(link for link in self.bearers if link.has_joint)
 
     @cached_property
     def steered(self) -> tuple[Linkage, ...]:
         """The limbs that a generated get-up leans on. The rest, such as wings, only dangle."""
         arms = [link for link in self.limbs if link.limb.kind == "arm" and link.lower >= 0]
-        return tuple(dict.fromkeys([*self.legs, *(arms if self.rises_like_us else [])]))
+        if self.upright and not self.rises_like_us:
+            return ()
+        return tuple(dict.fromkeys([*self.legs, *(arms if self.upright else [])]))
+
+    @cached_property
+    def upright(self) -> bool:
+        """Whether it is a biped with no tail that keeps it from sitting."""
+        roles = self.character.roles
+        upright = roles.humanoid or (self.level > 60 and not roles.tail)
+        return upright and sum(link.limb.kind == "leg" for link in self.bearers) == 2
 
     @cached_property
     def rises_like_us(self) -> bool:
-        """Whether it is upright on two knees, with no tail that keeps it from sitting."""
-        roles = self.character.roles
-        upright = roles.humanoid or (self.level > 60 and not roles.tail and not roles.four_legged)
-        return upright and sum(link.limb.kind == "leg" for link in self.legs) == 2
+        return self.upright and sum(link.limb.kind == "leg" for link in self.legs) == 2
 
     @cached_property
     def level(self) -> float:
@@ -124,14 +131,14 @@ class Body:
     @cached_property
     def stride(self) -> float:
         """The unit in which the pelvis travels."""
-        lengths = [link.length for link in self.legs]
+        lengths = [link.length for link in self.bearers]
         return float(np.mean(lengths)) if lengths else 0.3 * self.character.height
 
     @cached_property
     def loose_chains(self) -> tuple[Ints, ...]:
         """Tails, capes, long ears and a beast's neck: what gives way to the floor."""
         skeleton, joints = self.skeleton, self.character.reference[:, :3, 3]
-        chains = [self.tail] if self.rises_like_us else [self.tail, self.neck]
+        chains = [self.tail] if self.upright else [self.tail, self.neck]
         trunk = [self.hips, *self.spine, *self.neck]
         named = self.below([*self.tail, *(link.upper for link in self.limbs)])
         skinned = skeleton.subtrees[:, self.outline.bones].any(1)

@@ -9,10 +9,10 @@ from ..clip import Clip
 from ..transforms import FORWARD, LEFT, UP, Floats, invert
 from .body import Body
 from .curves import cover, ramp
-from .limbs import Linkage
-from .moves import PUSH_UP, SIT_UP, STAND_UP, Move, Track, roll_over
-from .posing import about, between, shift, turn
-from .settling import Goal, dangle, drape, leg_room, place_limbs
+from .limbs import Linkage, reach
+from .moves import PIKE_UP, PUSH_UP, ROCK_UP, SIT_UP, STAND_UP, Move, Track, roll_over
+from .posing import about, across, between, shift, turn
+from .settling import Goal, dangle, drape, leg_room, place_limbs, within_reach
 from .steps import Stepper
 from .trunk import pose_trunk
 
@@ -45,17 +45,35 @@ def _perform(body: Body, move: Move, idle: Floats, times: Floats, side: float | 
             for link in links
         ]
 
-    raised = leg_room(body, poses, goals(body.legs), firm)
-    if not body.rises_like_us:
-        raised = _keep_rising(body.pelvis(poses)[:, 1], raised, times)
-    shift(body.skeleton, poses, body.hips, raised[:, None] * UP)
-    place_limbs(body, poses, goals(body.steered), firm)
+    stiff = body.bearers if body.upright and not body.rises_like_us else ()
+    if stiff:
+        _vault(body, poses, idle)
+    else:
+        raised = leg_room(body, poses, goals(body.legs), firm)
+        if not body.upright:
+            raised = _keep_rising(body.pelvis(poses)[:, 1], raised, times)
+        shift(body.skeleton, poses, body.hips, raised[:, None] * UP)
+        _keep_forefeet_down(body, poses, idle, times)
+        place_limbs(body, poses, goals(body.steered), firm)
     for link in body.limbs:
-        if link not in body.steered:
+        if link not in (*body.steered, *stiff):
             dangle(body, poses, link, limp * ramp(times, 0.3, 0), ramp(times, 0, 0.05) * firm)
     drape(body, poses, limp, firm)
     shift(body.skeleton, poses, body.hips, -(firm * body.outline.lowest(poses))[:, None] * UP)
     return poses
+
+
+def _vault(body: Body, poses: Floats, idle: Floats) -> None:
+    """Carries the pelvis up and over legs that cannot bend, whose feet stay where they will stand."""
+    pelvis, feet = body.pelvis(poses), np.mean([link.tip(idle) for link in body.bearers], 0)
+    room = np.sum((body.pelvis(idle) - feet) ** 2) - np.sum(across(pelvis - feet, UP) ** 2, -1)
+    raised = np.maximum(feet[1] + np.sqrt(np.maximum(room, 0)) - pelvis[:, 1], 0)
+    shift(body.skeleton, poses, body.hips, cover(raised)[:, None] * UP)
+    for link in body.bearers:
+        tips = np.tile(link.tip(idle), (len(poses), 1))
+        reach(
+            body.skeleton, poses, link, tips, link.easy_pole(poses, body.character.reference, tips)
+        )
 
 
 def _keep_rising(heights: Floats, raised: Floats, times: Floats) -> Floats:
@@ -66,9 +84,25 @@ def _keep_rising(heights: Floats, raised: Floats, times: Floats) -> Floats:
     )
 
 
+def _keep_forefeet_down(body: Body, poses: Floats, idle: Floats, times: Floats) -> None:
+    """Tips the trunk forward where its shoulders would rise beyond the forelegs' reach."""
+    dips = np.zeros(len(poses))
+    for link in body.legs:
+        lever = (link.root(idle) - body.pelvis(idle))[2]
+        if link.limb.kind == "front_leg" and lever > 0.3 * link.length:
+            standing = np.linalg.norm(link.root(idle) - link.tip(idle))
+            span = standing * (1 - 0.05 * ramp(times, 0.95, 0.7))
+            marks = np.tile(link.tip(idle), (len(poses), 1))
+            short = within_reach(link, poses, marks, span)[:, 1] - marks[:, 1]
+            dips = np.maximum(dips, np.degrees(short / lever) * ramp(times, 0.4, 0.55))
+    turn(body.skeleton, poses, body.hips, about(LEFT, cover(dips)), body.pelvis(poses))
+
+
 def _move(body: Body, lying: Lying) -> Move:
     if body.rises_like_us:
         return SIT_UP if lying == "face_up" else PUSH_UP
+    if body.upright:
+        return ROCK_UP if lying == "face_up" else PIKE_UP
     if lying == "face_down":
         return STAND_UP
     return roll_over(175 if _can_lie_on_back(body) else 98)

@@ -64,6 +64,10 @@ class Linkage:
         return 1.0 if self.limb.side == "L" else -1.0
 
     @property
+    def has_joint(self) -> bool:
+        return min(self.links) > 0.1 * self.length
+
+    @property
     def length(self) -> float:
         return sum(self.links)
 
@@ -82,6 +86,10 @@ class Linkage:
     def tip(self, poses: Floats) -> Floats:
         return apply(poses[..., self.last, :, :], self.tip_offset)
 
+    def pillar(self, poses: Floats) -> float:
+        """1 for a leg that stands under its root, as a horse's does; 0 for a spider's."""
+        return float(np.clip(2 * unit(self.tip(poses) - self.root(poses))[1] ** 2 - 0.6, 0, 1))
+
     def axis(self, poses: Floats) -> Floats:
         return turned(attitude(poses, self.upper), self.hinge)
 
@@ -98,7 +106,7 @@ class Linkage:
 
 def measure_limb(character: Character, outline: Outline, limb: Limb, carrier: int) -> Linkage:
     skeleton, reference = character.skeleton, character.reference
-    bones = [int(bone) for bone in skeleton.indices(limb.bones)]
+    bones = [int(bone) for bone in skeleton.indices(limb.bones if limb.lower else [limb.upper])]
     upper, lower, end = (*bones, -1, -1)[:3]
     none = np.zeros(len(outline.bones), dtype=bool)
     below = [skeleton.subtrees[bone][outline.bones] for bone in bones] + [none, none]

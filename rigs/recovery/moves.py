@@ -30,6 +30,7 @@ class Key:
     # How high the forelimbs hold the shoulders, in their own length; at 0 the chest is on the
     # floor. The trunk tilts to suit.
     shoulders: float | None = None
+    above: float = 0.0  # likewise, the least height of shoulders that nothing holds
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,18 @@ SIT_UP = Move(
     keys=(
         Key(0.00, ahead=-0.56, height=0, pitch=-90, look=12, limp=1, shoulders=0),
         Key(0.12, ahead=-0.56, height=0, pitch=-87, curl=14, nod=26, look=4, limp=1),
-        Key(0.30, ahead=-0.55, height=0, pitch=-54, roll=6, curl=38, lean=8, twist=-20, nod=14),
+        Key(
+            0.30,
+            ahead=-0.55,
+            height=0,
+            pitch=-54,
+            roll=6,
+            curl=38,
+            lean=8,
+            twist=-20,
+            nod=14,
+            limp=0.6,
+        ),
         Key(0.45, -0.48, -0.06, 0.18, pitch=-22, roll=14, curl=44, lean=14, twist=-18, look=8),
         Key(0.61, -0.24, -0.03, 0.42, pitch=18, roll=5, curl=34, lean=3, twist=-5, nod=-20),
         Key(0.77, -0.12, 0.01, 0.78, pitch=17, roll=-1, curl=14, twist=4, nod=-20),
@@ -121,26 +133,26 @@ SIT_UP = Move(
 PUSH_UP = Move(
     keys=(
         Key(0.00, ahead=-0.48, height=0, pitch=90, nod=-8, look=38, limp=1, shoulders=0),
-        Key(0.13, ahead=-0.48, height=0, pitch=88, curl=-8, nod=-24, look=18, limp=1),
-        Key(0.29, -0.50, 0.02, 0.40, pitch=76, curl=-12, nod=-22, shoulders=0.8),
-        Key(0.46, -0.50, -0.05, 0.62, pitch=80, yaw=-5, curl=10, nod=-26, shoulders=0.92),
-        Key(0.62, -0.38, -0.03, 0.58, pitch=50, yaw=-8, curl=22, twist=8, nod=-36),
-        Key(0.76, -0.16, 0.03, 0.78, pitch=26, yaw=-5, curl=12, twist=8, nod=-24),
+        Key(0.15, ahead=-0.48, height=0, pitch=88, curl=-8, nod=-24, look=18, limp=1),
+        Key(0.32, -0.50, 0.02, 0.40, pitch=76, curl=-12, nod=-22, limp=0.7, shoulders=0.8),
+        Key(0.47, -0.50, -0.05, 0.62, pitch=80, yaw=-5, curl=10, nod=-26, limp=0.4, shoulders=0.92),
+        Key(0.62, -0.38, -0.03, 0.58, pitch=50, yaw=-8, curl=22, twist=8, nod=-36, above=1.05),
+        Key(0.76, -0.16, 0.03, 0.78, pitch=26, yaw=-5, curl=12, twist=8, nod=-24, above=1.2),
         Key(0.91, 0.01, 0.01, 0.99, pitch=1, curl=-3, twist=-2, nod=-2),
         Key(1.00),
     ),
     tracks={
         "arm": (
             (
-                Plant(0, 0.04, when=0, out=0.78, ahead=0.32, yaw=25, swivel=30),
-                Plant(0.19, 0.50, when=0.3, out=0.26, ahead=0.04, yaw=8, swivel=30),
-                Swing(0.68, out=0.30, up=-0.70, ahead=0.22, swivel=15),
-                Swing(0.84, out=0.05, ahead=-0.12, idle=0.93),
+                Plant(0, 0.06, when=0, out=0.70, ahead=0.30, yaw=25, swivel=30),
+                Plant(0.23, 0.50, when=0.32, out=0.26, ahead=0.04, yaw=8, swivel=30),
+                Swing(0.68, out=0.28, up=-0.58, ahead=0.55, swivel=15),
+                Swing(0.86, out=0.05, ahead=-0.08, idle=0.95),
                 _AT_EASE,
             ),
             (
-                Plant(0, 0.02, when=0, out=0.82, ahead=0.16, yaw=35, swivel=30),
-                Plant(0.17, 0.57, when=0.3, out=0.24, ahead=0.06, yaw=8, swivel=30),
+                Plant(0, 0.03, when=0, out=0.74, ahead=0.16, yaw=35, swivel=30),
+                Plant(0.20, 0.57, when=0.32, out=0.24, ahead=0.06, yaw=8, swivel=30),
                 Swing(0.76, out=0.22, up=-0.58, ahead=0.55, swivel=15),
                 Swing(0.91, out=0.02, ahead=0.06, idle=0.97),
                 _AT_EASE,
@@ -152,16 +164,53 @@ PUSH_UP = Move(
                 Plant(0.62, 1, swivel=18),
             ),
             (
-                Plant(0, 0.16, when=0, out=0.10, ahead=-0.97, pitch=102, yaw=-6, swivel=12),
-                Plant(0.36, 0.70, when=0.44, out=0.04, ahead=-0.36, pitch=68, swivel=8),
+                Plant(0, 0.19, when=0, out=0.10, ahead=-0.97, pitch=102, yaw=-6, swivel=12),
+                Plant(0.38, 0.70, when=0.44, out=0.04, ahead=-0.36, pitch=68, swivel=8),
                 Plant(0.91, 1, swivel=4),
             ),
         ),
     },
 )
 
+# For legs without knees: sit up, throw the weight forward, and vault over the heels.
+ROCK_UP = Move(
+    keys=(
+        Key(0.00, -0.98, height=0, pitch=-90, look=12, limp=1, shoulders=0),
+        Key(0.14, -0.98, height=0, pitch=-84, curl=12, nod=24, limp=1),
+        Key(0.42, -0.95, height=0, pitch=8, curl=22, nod=10, limp=0.5),
+        Key(0.64, -0.45, height=0, pitch=38, curl=18, nod=-20),
+        Key(0.86, 0.04, height=0.95, pitch=-4, curl=-4),
+        Key(1.00),
+    ),
+    tracks={},
+)
+
+# Likewise from the belly: hips up, and back over the toes.
+PIKE_UP = Move(
+    keys=(
+        Key(0.00, 0.98, height=0, pitch=90, nod=-8, look=30, limp=1, shoulders=0),
+        Key(0.16, 0.97, height=0, pitch=86, curl=-8, nod=-24, look=10, limp=1),
+        Key(0.44, 0.45, height=0, pitch=82, curl=8, nod=-24, limp=0.5),
+        Key(0.64, -0.18, height=0, pitch=48, curl=10, nod=-20),
+        Key(0.86, -0.02, height=0.95, pitch=-5, curl=-4),
+        Key(1.00),
+    ),
+    tracks={},
+)
+
 _RISE = (
-    Key(0.64, -0.32, height=0.55, lie=0.55, roll=-3, nod=-6, wag=-18, limp=0.5, shoulders=0.86),
+    Key(
+        0.64,
+        -0.32,
+        height=0.55,
+        lie=0.55,
+        roll=-3,
+        nod=-6,
+        lean=8,
+        wag=-18,
+        limp=0.5,
+        shoulders=0.86,
+    ),
     Key(0.81, 0.03, height=0.92, lie=0.15, roll=2, nod=12, wag=12, limp=0.2),
     Key(0.91, 0.02, height=0.995, roll=-1, nod=-3, wag=-4),
     Key(1.00),
@@ -170,11 +219,22 @@ _RISE = (
 
 def roll_over(start: float) -> Move:
     """From a side or the back, `start` degrees round: tuck, roll onto the belly, and stand."""
-    tucked = (Swing(0, idle=0.97, sag=0.2), Swing(0.28, ahead=0.25, idle=0.55))
+    tucked = (Swing(0, idle=0.97, sag=0.2), Swing(0.26, up=-0.32, ahead=0.25, idle=0.22))
     return Move(
         keys=(
             Key(0.00, -0.45, height=0, lie=1, roll=start, limp=1, shoulders=0),
             Key(0.12, -0.45, height=0, lie=1, roll=start * 0.96, limp=0.8, shoulders=0),
+            Key(
+                0.29,
+                -0.45,
+                height=0,
+                lie=1,
+                roll=start * 0.58,
+                twist=-18,
+                lean=-14,
+                limp=0.65,
+                shoulders=0,
+            ),
             Key(0.46, -0.45, height=0, lie=0.95, roll=8, nod=-4, wag=25, limp=0.55, shoulders=0),
             *_RISE,
         ),

@@ -133,7 +133,7 @@ def _place_pelvis(body: Body, performance: _Performance, poses: Floats) -> None:
     # A head or chest that is larger than the donor's rests on the floor, not in it.
     for bone in (*body.neck[:1], *body.spine[:1]):
         rows = body.trunk_rows & body.skeleton.subtrees[bone][outline.bones]
-        axes, needed = to_floor(body, poses, bone, rows)
+        axes, needed = to_floor(body, poses, bone, rows, way_out=np.zeros(3))
         craning = cover(np.clip(needed, 0, _MOST_CRANING))
         turn(body.skeleton, poses, bone, rotation(axes * craning[:, None]))
     _raise_clear(body, poses, body.trunk_rows)

@@ -153,10 +153,12 @@ def _escape(body: Body, poses: Floats, link: Linkage, tips: Floats, poles: Float
 
 def drape(body: Body, poses: Floats, limp: Floats, firm: Floats) -> None:
     """Lifts tails and their like out of the floor, and lets them sink to it as they are `limp`."""
+    trunk = change(poses, body.character.reference, body.hips)
+    aside = turned(trunk, LEFT) + np.abs(trunk[:, 1, :1]) * turned(trunk, body.belly)
     for chain in body.loose_chains:
         for place, bone in enumerate(chain):
             near = body.skeleton.subtrees[bone] & ~body.below(list(chain[place + 2 : place + 3]))
-            axes, needed = to_floor(body, poses, bone, near[body.outline.bones])
+            axes, needed = to_floor(body, poses, bone, near[body.outline.bones], aside)
             droop = np.clip(needed, -_MOST_DROOP, 0) * (place == 0 or bone not in body.neck[-1:])
             # The head comes up well before the tail does.
             droop *= ramp(limp, 0.5, 1) if bone in body.neck else limp
@@ -169,20 +171,25 @@ def dangle(body: Body, poses: Floats, link: Linkage, limp: Floats, raised: Float
     trunk = change(poses, body.character.reference, link.carrier)
     # To roll over a limb, the body has to have it alongside.
     held, length = link.tip(poses) - link.root(poses), turned(trunk, body.length_axis)
-    tuck = rotation_between(held, length * (1 if held[0] @ length[0] > 0 else -1))
+    length *= 1 if held[0] @ length[0] > 0 else -1
+    tuck = rotation_between(held, length)
     rolled = 0.8 * np.clip(cover(1.5 * trunk[:, 1, :1] ** 2, 12), 0, 1)
     turn(body.skeleton, poses, link.upper, rotation(rolled * rotation_vector(tuck)))
     clearance = _CLEARANCE * body.character.height * raised * (not link.limb.stands)
-    axes, needed = to_floor(body, poses, link.upper, np.any(link.rows, 0), clearance)
+    way_out = turned(trunk, link.side * LEFT) if link.limb.stands else 2 * length
+    axes, needed = to_floor(body, poses, link.upper, np.any(link.rows, 0), way_out, clearance)
     lift = np.clip(needed, 0, _MOST_LIFT) + limp * np.clip(needed, -_MOST_DROOP, 0)
     lift[-1] = 0
     turn(body.skeleton, poses, link.upper, rotation(axes * cover(lift, 6)[:, None]))
 
 
 def to_floor(
-    body: Body, poses: Floats, bone: int, rows: Mask, level: Floats | float = 0.0
+    body: Body, poses: Floats, bone: int, rows: Mask, way_out: Floats, level: Floats | float = 0.0
 ) -> tuple[Floats, Floats]:
-    """The axes and angles that swing these points up about the bone until they touch `level`."""
+    """The axes and angles that swing these points up about the bone until they touch `level`.
+
+    What points straight into the floor gives way toward `way_out`.
+    """
     joint = poses[:, bone, :3, 3]
     offsets = body.outline.points(poses, rows) - joint[:, None]
     distances = np.linalg.norm(offsets[0], axis=-1)
@@ -190,10 +197,7 @@ def to_floor(
     if not offsets.size:
         return np.zeros_like(joint), np.zeros(len(poses))
     along = unit(offsets.mean(1))
-    # What points straight into the floor gives way to the side.
-    trunk = change(poses, body.character.reference, body.hips)
-    aside = turned(trunk, LEFT) + np.abs(trunk[:, 1, :1]) * turned(trunk, body.belly)
-    heading = unit(across(along + 0.5 * ramp(along[:, 1:2], -0.6, -1) * aside, UP))
+    heading = unit(across(along + 0.5 * ramp(along[:, 1:2], -0.3, -1) * way_out, UP))
     run, rise = dot(offsets, heading[:, None]), offsets[..., 1]
     sine = np.minimum(level - joint[:, 1], 0)[:, None] / np.maximum(np.hypot(run, rise), 1e-30)
     needed = np.arcsin(np.maximum(sine, -1)) - np.arctan2(rise, run)

@@ -46,7 +46,7 @@ class Stepper:
 
     def _airborne(self, plants: list[Plant]) -> Floats:
         """From 0 on a plant to 1 a moment away. Only what has left the floor may travel."""
-        away = self.times
+        away = 0.06 * ramp(self.times, 0, 0.12) ** 2 + ramp(self.times, 0.12, 0.2)
         for plant in plants:
             away = np.minimum(away, np.maximum(plant.start - self.times, self.times - plant.stop))
         return np.sqrt(np.clip(away / 0.06, 0, 1))
@@ -75,6 +75,9 @@ class Stepper:
         root = link.root(self.poses)[np.abs(self.times - plant.when).argmin()]
         drop = min(abs(root[1] - sole) / link.length, 0.9)
         offset *= np.sqrt(1 - drop**2)
+        if not self.body.upright:
+            sprawl = 1.1 * across(link.tip(self.idle) - link.root(self.idle), UP)
+            offset = sprawl + link.pillar(self.idle) * (offset - sprawl)
         # Far enough out that the limb can fold onto it, however low the body is.
         lowest = (link.root(self.poses)[self.times >= plant.start, 1] - sole).min()
         room = (1.3 * link.shortest) ** 2 - max(lowest, 0) ** 2 - offset[2] ** 2
@@ -117,7 +120,7 @@ class Stepper:
 
     @property
     def _clearance(self) -> float:
-        return _LEAST_STEP_HEIGHT * self.body.character.height
+        return max(_LEAST_STEP_HEIGHT * self.body.character.height, 0.07 * self.link.length)
 
     @property
     def _arm_span(self) -> float:

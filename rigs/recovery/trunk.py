@@ -14,7 +14,7 @@ from .posing import about, bend, between, shift, turn
 Channels = Mapping[str, Floats]
 
 _SIDED = ("aside", "roll", "yaw", "lean", "twist", "look", "wag")
-_TILTS = np.linspace(-30, 50, 33)  # degrees that the head's end may be raised by
+_TILTS = np.linspace(-12.5, 50, 26)  # degrees that the head's end may be raised by
 _MOST_NECK_TILT = 28
 
 
@@ -47,7 +47,9 @@ def pose_trunk(
     lift = np.maximum(resting - now["y"], 0) * ramp(times, 1, 0.85)
     y = np.where(now["grounded"] == 1, resting, now["y"] + cover(lift))
     travel = np.stack([now["aside"], 0 * times, now["ahead"]], -1) * body.stride
-    travel[:, 0] += _rolled(now["roll"], resting) * (not body.rises_like_us)
+    if not body.upright:
+        travel *= max((link.pillar(idle) for link in body.legs), default=0.2)
+        travel[:, 0] += _rolled(now["roll"], resting)
     wanted = (
         body.pelvis(idle) + travel + _over_feet(body, move, idle) * ramp(times, 1, 0.6)[:, None]
     )
@@ -69,7 +71,7 @@ def _bent(body: Body, unposed: Floats, now: Channels) -> Floats:
     # A beast keeps its head and tail level as its trunk tips.
     tipped = 0.8 * now["lie"] * body.level
     craning = _MOST_NECK_TILT * body.suppleness
-    nod = now["nod"] - tipped + body.rises_like_us * np.clip(tilt, -craning, craning)
+    nod = now["nod"] - tipped + body.upright * np.clip(tilt, -craning, craning)
 
     def angles(*pairs: tuple[Floats, Floats]) -> Floats:
         return np.radians(sum(degrees[:, None] * axis for degrees, axis in pairs))
@@ -108,8 +110,10 @@ def _tilts(body: Body, unposed: Floats, keyed: Channels, idle: Floats) -> Floats
         shoulders = y + np.mean([link.root(poses)[:, 1] for link in props], 0)
         extent = props[0].root(idle)[1] if props[0] in body.legs else 1.05 * props[0].length
         propped = 3 * hoisted + np.abs(shoulders - trials["shoulders"] * extent) + 2 * effort
-        costs = np.where((trials["shoulders"] > 0) & (trials["tilt"] > -14), propped, costs)
-    centre = y + body.outline.points(poses, body.trunk_rows)[..., 1].mean(-1)
+        costs += np.maximum(trials["above"] * extent - shoulders, 0) * 2
+        costs = np.where(trials["shoulders"] > 0, propped, costs)
+    # Lying, the weight is as low as it gets; the pelvis, here at height y, has two fifths of it.
+    centre = y + 0.6 * poses[:, [body.chest, *body.neck[-1:]], 1, 3].mean(-1)
     costs = np.where(trials["shoulders"] == 0, centre + effort, costs)
     return np.where(keyed["height"] > 0.9, 0, _TILTS[costs.reshape(shape).argmin(1)])
 
