@@ -8,6 +8,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ..exporters.recipe_paths import CLIP_SUFFIXES, split_clip
 from ..rigs.anatomy.added_clips import add_clips
 from ..rigs.anatomy.prepare import prepare_character
 from ..rigs.anatomy.rig import Rig
@@ -16,12 +17,11 @@ from ..rigs.clip import Clip
 from ..rigs.findings import Finding, InputError, unknown_name
 from ..rigs.recipe import Recipe
 from ..rigs.transforms import affine, invert
-from .scene.files import CLIP_SUFFIXES, borrowed, open_file
+from .scene.files import borrowed, open_file
+from .scene.links import SOURCE
 from .scene.meshes import belongings
 from .scene.reading import read_rig
-
-# On a reduced copy: the armature that it was made from.
-SOURCE = "pratfall_source"
+from .scene.references import check_references, lost_libraries
 
 
 @contextmanager
@@ -39,6 +39,9 @@ def find_armature(
     """The scene's character. A source and its reduced copy count as one."""
     objects = bpy.context.scene.objects if among is None else among
     armatures = {obj.name: obj for obj in objects if obj.type == "ARMATURE"}
+    if not armatures and (lost := lost_libraries()):
+        cause = f'It has no armature, and the linked file "{lost[0].name}" is missing.'
+        raise InputError(cause, f"Put it at {lost[0]}, or relink it in Blender.")
     if not armatures:
         raise InputError("It has no armature.", "Rig the character, and export it with its bones.")
     if name:
@@ -65,7 +68,7 @@ def read_character(
     for path in _clip_files(recipe.add_clips):
         with blamed_on(path):
             character = add_clips(character, origin, _borrow_rig(path))
-    return character, findings
+    return character, [*findings, *check_references(armature)]
 
 
 def load_character(path: Path, recipe: Recipe) -> tuple[Character, list[Finding]]:
@@ -79,11 +82,10 @@ def find_clip(source: Character, wanted: str) -> tuple[Character, Clip]:
     """The clip that a user means by a name, a file or FILE#NAME, and the character it is for."""
     if any(clip.name == wanted for clip in source.clips):
         return source, source.clip(wanted)
-    cuts = [place for place, sign in enumerate(wanted + "#") if sign == "#"]
-    cut = next((c for c in cuts if Path(wanted[:c]).suffix.lower() in CLIP_SUFFIXES), None)
-    if cut is None:
+    file, name = split_clip(wanted)
+    if not file:
         return source, source.clip(wanted)
-    path, name = Path(wanted[:cut]), wanted[cut + 1 :]
+    path = Path(file)
     with blamed_on(path):
         donor, _ = prepare_character(_borrow_rig(path), Recipe())
         if name or len(donor.clips) == 1:

@@ -8,8 +8,9 @@ from typing import Any
 import bpy
 
 from ..exporters.manifest import read_manifest
-from ..exporters.package import Package, find_manifest, read_package, replacing_file, roles_of
+from ..exporters.package import Package, find_manifest, read_package, roles_of
 from ..exporters.package_checks import check_package
+from ..exporters.replacing import replacing_file
 from ..rigs.findings import Finding, InputError
 from ..rigs.ragdoll.checks import check_ragdoll
 from ..rigs.ragdoll.transfer import Transfer, transfer_ragdoll

@@ -1,13 +1,8 @@
 """A package on disk: written whole or not at all, and read back as a game would see it."""
 
-import os
-import shutil
 import struct
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import mkdtemp
 
 from ..rigs.character import Character
 from ..rigs.findings import InputError
@@ -64,34 +59,3 @@ def read_package(path: Path) -> Package:
     except (ValueError, LookupError, TypeError, OSError, struct.error) as error:
         cause = f"It is damaged, or not a model that Pratfall wrote ({error})."
         raise InputError(cause, "Build the package again.", model) from None
-
-
-@contextmanager
-def replacing(folder: Path) -> Iterator[Path]:
-    """Gives an empty folder to fill, which then takes the place of `folder`."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    work = Path(mkdtemp(prefix=f".{folder.name}.", suffix=".partial", dir=folder.parent))
-    try:
-        (work / "new").mkdir()
-        yield work / "new"
-        if folder.exists():
-            # Files that others put there, such as Unity's .meta files, stay.
-            fresh = [path.name for path in (work / "new").iterdir()]
-            own = shutil.ignore_patterns(*fresh, f"{folder.name}.glb", f"{folder.name}.fbx")
-            shutil.copytree(folder, work / "new", symlinks=True, ignore=own, dirs_exist_ok=True)
-            folder.rename(work / "old")
-        (work / "new").rename(folder)
-    finally:
-        shutil.rmtree(work, ignore_errors=True)
-
-
-@contextmanager
-def replacing_file(path: Path) -> Iterator[Path]:
-    """Gives a name to write to, beside `path`; that file then takes its place."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    fresh = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
-    try:
-        yield fresh
-        fresh.replace(path)
-    finally:
-        fresh.unlink(missing_ok=True)

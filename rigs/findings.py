@@ -23,6 +23,7 @@ class Finding:
     frame: int | None = None
     measured: float | None = None
     limit: float | None = None
+    waived: bool = False  # and so made a note
 
 
 class InputError(Exception):
@@ -39,15 +40,19 @@ class InputError(Exception):
         return f"{self.file + ': ' if self.file else ''}{self.cause} {self.remedy}"
 
 
+def nearest_name(name: str, known: Iterable[str], cutoff: float = 0.5) -> str:
+    spellings = {str(option).casefold(): option for option in known}
+    nearest = difflib.get_close_matches(name.casefold(), spellings, n=1, cutoff=cutoff)
+    return spellings[nearest[0]] if nearest else ""
+
+
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt bone, clip or key, with the nearest match."""
-    spellings = {str(option).casefold(): option for option in known}
-    nearest = difflib.get_close_matches(name.casefold(), spellings, n=1, cutoff=0.5)
-    if nearest:
-        remedy = f'Did you mean "{spellings[nearest[0]]}"?'
-    elif spellings:
-        more = ", ..." if len(spellings) > 12 else "."
-        remedy = f"Choose from: {', '.join(list(spellings.values())[:12])}{more}"
+    options = list(dict.fromkeys(known))
+    if nearest := nearest_name(name, options):
+        remedy = f'Did you mean "{nearest}"?'
+    elif options:
+        remedy = f"Choose from: {', '.join(options[:12])}{', ...' if len(options) > 12 else '.'}"
     else:
         remedy = "There are none to choose from; leave the setting out."
     return InputError(f'There is no {kind} named "{name}".', remedy)

@@ -6,6 +6,7 @@ from math import isfinite
 from typing import Any, get_args, get_origin
 
 from .blend import EASINGS
+from .codes import CODES
 from .events import check_event
 from .findings import InputError, unknown_name
 
@@ -17,6 +18,9 @@ _RANGES = {
     "blend_seconds": (0, 5),
     "falls": (1, 200),
     "seed": (0, 2**32 - 1),
+    "max_bones": (0, 10_000),
+    "max_bodies": (0, 10_000),
+    "max_skin_error": (0, 100),
 }
 _CHOICES = {"easing": tuple(EASINGS), "formats": ("glb", "fbx"), "meshes": ("body", "prop", "out")}
 _KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
@@ -58,6 +62,10 @@ class Recipe:
     # Validation
     falls: int = 8
     seed: int = 0
+    max_bones: int = 0  # budgets, which fail a package that is over them; 0 sets none
+    max_bodies: int = 0
+    max_skin_error: float = 0.0  # RMS, in percent of the character's size
+    waive: tuple[str, ...] = ()  # "code", or "code:glob" of a bone, mesh or clip
 
     # Export
     formats: tuple[str, ...] = ("glb", "fbx")
@@ -107,3 +115,6 @@ def _check_value(key: str, value: Any) -> None:
         raise InputError("No format is chosen.", "Give glb, fbx or both.")
     for event in value if key == "events" else ():
         check_event(event)
+    for code in (waiver.partition(":")[0] for waiver in value) if key == "waive" else ():
+        if code not in CODES:
+            raise unknown_name("finding code", code, CODES)

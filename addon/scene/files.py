@@ -8,12 +8,25 @@ from tempfile import TemporaryDirectory
 
 import bpy
 
+from ...exporters.diagnosis import compression_of, diagnose, gltf_references
+from ...exporters.recipe_paths import CLIP_SUFFIXES, SOURCE_SUFFIXES
 from ...rigs.findings import InputError
 from .access import changed, names_freed, scratch
 from .gltf_import import import_gltf
+from .references import referred_files
 
-SOURCE_SUFFIXES = (".blend", ".fbx", ".glb", ".gltf")
-CLIP_SUFFIXES = (*SOURCE_SUFFIXES, ".bvh")
+_GLTF = (".glb", ".gltf")
+_watchers: list[set[Path]] = []
+
+
+@contextmanager
+def watching_files() -> Iterator[set[Path]]:
+    """Gathers the files that are opened meanwhile, and all that they refer to."""
+    _watchers.append(set())
+    try:
+        yield _watchers[-1]
+    finally:
+        _watchers.pop()
 
 
 def open_file(path: Path) -> None:
@@ -40,18 +53,25 @@ def borrowed(path: Path) -> Iterator[list[bpy.types.Object]]:
 
 @contextmanager
 def _reading(path: Path, suffixes: tuple[str, ...]) -> Iterator[None]:
-    if not path.is_file():
-        raise InputError("There is no such file.", "Check the path.", path)
-    if path.suffix.lower() not in suffixes:
-        raise InputError("This kind of file cannot be read.", f"Use {', '.join(suffixes)}.", path)
+    diagnose(path, suffixes)
     try:
         yield
     except (RuntimeError, OSError) as error:
-        raise InputError(
-            f"Blender cannot read it ({_last_line(error)}).",
-            "It may be damaged or cut short: export or copy it again.",
-            path,
-        ) from error
+        raise _unreadable(path, error) from error
+    for files in _watchers:
+        files.update([path.absolute(), *referred_files()])
+        files.update(gltf_references(path.absolute()) if path.suffix.lower() in _GLTF else ())
+
+
+def _unreadable(path: Path, error: Exception) -> InputError:
+    blender, suffix = f"Blender {bpy.app.version_string}", path.suffix.lower()
+    if suffix in _GLTF and (compression := compression_of(path)):
+        cause = f"It is compressed with {compression}, and {blender} could not unpack it."
+        return InputError(cause, "Export it again without compression.", path)
+    remedy = "It may be damaged or cut short: export or copy it again."
+    if suffix == ".blend":
+        remedy = f"It may be damaged, cut short or too new for {blender}: save or copy it again."
+    return InputError(f"Blender cannot read it ({_last_line(error)}).", remedy, path)
 
 
 def _import(path: Path) -> None:
@@ -67,9 +87,11 @@ def _import(path: Path) -> None:
 
 def _append(path: Path) -> None:
     with TemporaryDirectory() as folder:
-        # Blender appends neither from the open file nor cleanly from one that is linked.
-        copy = shutil.copyfile(path, Path(folder, "borrowed.blend"))
-        with bpy.data.libraries.load(str(copy)) as (offered, taken):
+        held = [bpy.data.filepath, *(bpy.path.abspath(lib.filepath) for lib in bpy.data.libraries)]
+        if any(Path(name).resolve() == path.resolve() for name in held if name):
+            # Blender appends neither from the open file nor cleanly from one that is linked.
+            path = shutil.copyfile(path, Path(folder, "borrowed.blend"))
+        with bpy.data.libraries.load(str(path.resolve())) as (offered, taken):
             taken.scenes, taken.actions = offered.scenes, offered.actions
     here = bpy.context.scene
     for scene in sorted(filter(None, taken.scenes), key=lambda scene: -len(scene.objects))[:1]:

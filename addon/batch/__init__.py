@@ -1,0 +1,1 @@
+"""Runs a cast through worker processes. Only the workers load Blender."""

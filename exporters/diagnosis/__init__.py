@@ -1,0 +1,14 @@
+"""Says what is wrong with a file before Blender sees it, which would say less, or crash."""
+
+from .faults import check_file, is_lfs_pointer
+from .files import diagnose
+from .gltf import compression_of, gltf_document, gltf_references
+
+__all__ = [
+    "check_file",
+    "compression_of",
+    "diagnose",
+    "gltf_document",
+    "gltf_references",
+    "is_lfs_pointer",
+]

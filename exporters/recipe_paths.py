@@ -1,0 +1,84 @@
+"""The settings that name files, and the folder that they count from."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+SOURCE_SUFFIXES = (".blend", ".fbx", ".glb", ".gltf")
+CLIP_SUFFIXES = (*SOURCE_SUFFIXES, ".bvh")
+
+Settings = Mapping[str, Any]
+
+# In "art\brute.fbx", TOML and JSON have read a backspace.
+_SLASHES = str.maketrans({"\\": "/", "\b": "/b", "\t": "/t", "\n": "/n", "\f": "/f", "\r": "/r"})
+
+
+def slashed(path: str) -> str:
+    """With forward slashes, however it was typed."""
+    return path.translate(_SLASHES).replace("\0", "")
+
+
+def split_clip(wanted: str) -> tuple[str, str]:
+    """The file and the clip of NAME, FILE or FILE#NAME. Either may be empty."""
+    for cut, sign in enumerate(wanted + "#"):
+        if sign == "#" and wanted[:cut].lower().endswith(CLIP_SUFFIXES):
+            return wanted[:cut], wanted[cut + 1 :]
+    return "", wanted
+
+
+def with_paths(settings: Settings, change: Callable[[str], str]) -> dict[str, Any]:
+    """The settings, already checked, with each path among them changed."""
+    changed = dict(settings)
+    if files := settings.get("add_clips"):
+        changed["add_clips"] = [change(f) for f in ([files] if isinstance(files, str) else files)]
+    if settings.get("skeleton"):
+        changed["skeleton"] = change(settings["skeleton"])
+    # A bare word is a layout, even a misspelt one.
+    ragdoll = settings.get("ragdoll")
+    if ragdoll and {".", "/"} & set(slashed(ragdoll)):
+        changed["ragdoll"] = change(ragdoll)
+    for key in ("face_up", "face_down"):
+        file, clip = split_clip(settings.get(key, ""))
+        if file:
+            changed[key] = change(file) + (f"#{clip}" if clip else "")
+    return changed
+
+
+def paths_in(settings: Settings) -> list[Path]:
+    found: list[Path] = []
+
+    def note(path: str) -> str:
+        found.append(Path(path))
+        return path
+
+    with_paths(settings, note)
+    return found
+
+
+def path_from(folder: Path, written: str) -> Path:
+    """Blender's "//art" is taken too, but a server's "\\\\art" stays one."""
+    return Path(os.path.normpath(folder / slashed(written.removeprefix("//"))))
+
+
+def path_text(path: Path | str, folder: Path) -> str:
+    """Counted from `folder`, unless it is on another drive."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:
+        return str(path)
+
+
+def anchored(settings: Settings, folder: Path) -> dict[str, Any]:
+    """Settings whose paths counted from `folder`, made to hold anywhere."""
+    return with_paths(settings, lambda path: str(path_from(folder.absolute(), path)))
+
+
+def relative_to(settings: Settings, folder: Path) -> dict[str, Any]:
+    """The reverse of `anchored`."""
+
+    def counted(path: str) -> str:
+        text = path_text(path_from(folder.absolute(), path), folder)
+        return text if {".", "/"} & set(text) else f"./{text}"
+
+    return with_paths(settings, counted)

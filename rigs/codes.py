@@ -1,0 +1,16 @@
+"""Every finding's code, so that a misspelt waiver can be told. docs/checks.md explains each."""
+
+_LISTED = """
+    avatar-incomplete bind-pose-replaced blend-hips-slide blend-hips-spin blend-joint-speed
+    blend-limb-under-floor blend-pop blend-stretch blend-under-floor body-added
+    body-disconnected body-without-bone bone-ambiguous bone-mismatch bone-missing
+    bone-name-misleads bone-scaled bone-unmatched budget-bodies budget-bones budget-skin-error
+    clip-frozen clip-missing collider-off-skin collider-overlap edit-not-used edit-used
+    fall-blows-up fall-joint-opens fall-never-settles fit-unknown fit-without-clips
+    get-up-ends-down get-up-floats get-up-not-played get-up-offered get-up-starts-standing
+    get-up-under-floor get-up-wrong-way idle-generated idle-not-standing joint-off-bone
+    library-missing limit-unsteady manifest-kept manifest-replaced mass-ratio model-damaged
+    not-in-metres ragdoll-value reference-pose rest-outside-limits root-removed skin-error
+    stretch-lost texture-missing unweighted-vertices
+"""
+CODES = tuple(_LISTED.split())
