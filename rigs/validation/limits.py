@@ -88,7 +88,12 @@ LIMB_SINKS = Limit(
 )
 BLEND_LIMITS = (POP, JOINT_SPEED, SLIDE, SPIN, STRETCH, BODY_SINKS, LIMB_SINKS)
 # Where a cause is at fault, so is its effect, and reporting that would offer a wrong remedy.
-CAUSES = {POP: (SLIDE, SPIN), JOINT_SPEED: (POP, SLIDE, SPIN)}
+CAUSES = {
+    POP: (SLIDE, SPIN),
+    JOINT_SPEED: (POP, SLIDE, SPIN),
+    BODY_SINKS: (SLIDE, SPIN),
+    LIMB_SINKS: (SLIDE, SPIN),
+}
 
 
 def size_of(character: Character) -> float:

@@ -1,0 +1,61 @@
+"""How near sound characters come to each limit: python benchmarks/validation_margins.py SOURCE...
+
+For each character, many more falls than a build runs, and the worst of each measure in percent of
+its limit. Then the CPU time of judging a build's falls and of writing its report.
+"""
+
+import argparse
+import os
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from pratfall.addon import pipeline, tasks
+from pratfall.addon.falls import validate_recovery
+from pratfall.exporters.report import report_html
+from pratfall.rigs.validation.limits import BLEND_LIMITS
+from pratfall.rigs.validation.verdict import judge
+
+HEADINGS = ["Character", *(limit.title for limit in BLEND_LIMITS), "Failed", "Shortest blend"]
+HEADINGS += ["Judging", "Report", "Page"]
+
+
+def row(source: Path, falls: int) -> list[str]:
+    armature, recipe = tasks.open_source(source, {})
+    result = pipeline.prepare(armature, recipe)
+    subject = (result.character, result.ragdoll, result.recovery)
+    validation = validate_recovery(*subject, replace(recipe, falls=falls))
+    measures = zip(*(check.measures for check in validation.falls if check.measures), strict=True)
+    start = time.process_time()
+    judge(*subject, [check.fall for check in result.validation.falls if not check.held])
+    judged = time.process_time()
+    page = report_html(result)
+    written = time.process_time()
+    return [
+        source.stem,
+        *(f"{max(m.value / m.allowed for m in column):.0%}" for column in measures),
+        str(sum(not check.passed for check in validation.falls)),
+        f"{validation.recommended_blend_seconds} s",
+        f"{judged - start:.2f} s",
+        f"{written - judged:.2f} s",
+        f"{len(page) / 1e6:.1f} MB",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", nargs="+", type=Path)
+    parser.add_argument("--falls", type=int, default=60)
+    options = parser.parse_args()
+    # Blender's importers print, partly from C.
+    with os.fdopen(os.dup(1), "w") as out:
+        os.dup2(2, 1)
+        print("|", " | ".join(HEADINGS), "|", file=out)
+        print("|---" + "|--:" * (len(HEADINGS) - 1) + "|", file=out)
+        for source in options.sources:
+            print("|", " | ".join(row(source, options.falls)), "|", file=out, flush=True)
+
+
+if __name__ == "__main__":
+    main()
+    os._exit(0)  # some versions of bpy crash as the interpreter exits
