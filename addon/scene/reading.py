@@ -6,22 +6,24 @@ import bpy
 import numpy as np
 
 from ...rigs.anatomy.rig import Rig
+from ...rigs.anatomy.stand_in import stand_in_skin
 from ...rigs.clip import Clip
 from ...rigs.findings import InputError, unknown_name
+from ...rigs.input_limits import check_limit
 from ...rigs.skeleton import Skeleton
 from ...rigs.transforms import Floats, affine, invert, rigid
 from .access import TO_Y_UP
 from .actions import sample_curve
 from .meshes import belongings, is_left_out, read_skin
 from .poses import PoseReader
-from .stand_in import stand_in_skin
-from .takes import Take, find_takes, scene_fps
+from .takes import Take, find_takes, markers_of
 
 
 def read_rig(armature: bpy.types.Object, meshes: Mapping[str, str], bare: bool = False) -> Rig:
     """`meshes` are the user's choices by name. If `bare`, a rig without a mesh gets a stand-in."""
     if not armature.data.bones:
         raise InputError(f'The armature "{armature.name}" has no bones.', "Rig the character.")
+    check_limit("bones", len(armature.data.bones))
     bpy.context.view_layer.update()
     objects = belongings(armature)
     for name in meshes.keys() - {obj.name for obj in objects}:
@@ -33,7 +35,12 @@ def read_rig(armature: bpy.types.Object, meshes: Mapping[str, str], bare: bool =
             f'The armature "{armature.name}" moves no skinned mesh.',
             "Skin a mesh to it. If this file holds only clips, pass it with --add-clips.",
         )
-    reader = PoseReader(armature, find_takes(armature, objects))
+    graph = bpy.context.evaluated_depsgraph_get()
+    shown = (obj.evaluated_get(graph).data for obj in objects if obj.type == "MESH")
+    check_limit("vertices", sum(len(mesh.vertices) for mesh in shown))
+    takes = find_takes(armature, objects)
+    check_limit("bone poses", len(armature.data.bones) * sum(len(take.frames) for take in takes))
+    reader = PoseReader(armature, takes)
     units = bpy.context.scene.unit_settings
     placement = affine(TO_Y_UP[:3, :3] * (1 if units.system == "NONE" else units.scale_length))
     space = placement @ reader.home
@@ -46,10 +53,9 @@ def read_rig(armature: bpy.types.Object, meshes: Mapping[str, str], bare: bool =
             name: np.zeros(len(take.frames)) + sample_curve(curve, keys, take.frames)
             for name, (curve, keys) in take.shape_curves.items()
         }
-        rate = scene_fps(bpy.context.scene)
-        markers = [(m.name, (m.frame - take.frames[0]) / rate) for m in take.action.pose_markers]
-        markers.sort(key=lambda marker: marker[::-1])
-        return Clip(take.name, take.fps, placement @ poses @ unscale, shapes, tuple(markers), baked)
+        return Clip(
+            take.name, take.fps, placement @ poses @ unscale, shapes, markers_of(take), baked
+        )
 
     return Rig(
         name=armature.name,

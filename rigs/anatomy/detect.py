@@ -5,18 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..findings import InputError, unknown_name
-from ..roles import LIMB_KINDS, SIDES, Limb, Roles, limb_roles
-from ..skeleton import subtrees_of
+from ..roles import Roles, limb_roles
 from ..transforms import FORWARD, UP, Floats, Ints, rotation_between, unit
+from .assembly import assemble, corrected_bones, rehung
 from .figure import Figure, measure
 from .limbs import Branch, find_branches, limb_joints
 from .rig import Rig
 from .symmetry import Symmetry, find_symmetry
 from .tree import Tree, anatomical_tree
 from .trunk import find_head, find_tail, head_path, midline
-
-HEAVY_TAIL = 0.08  # of the body's surface; with more, a biped does not lie or rise as a human does
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +27,8 @@ class Anatomy:
 
 def find_anatomy(rig: Rig, corrections: Mapping[str, str]) -> Anatomy:
     """`corrections` maps roles to bones, or to "" for a role that no bone plays."""
-    figure = measure(rig)
+    chosen = corrected_bones(rig.skeleton, corrections)
+    figure = _as_told(measure(rig), chosen)
     up = _up(figure, anatomical_tree(rig, figure))
     upright = rotation_between(up, UP)
     figure = figure.turned(upright)
@@ -40,26 +38,36 @@ def find_anatomy(rig: Rig, corrections: Mapping[str, str]) -> Anatomy:
     branches = find_branches(figure, tree, symmetry)
     path = head_path(figure, tree, central, branches)
     kinds = _limb_kinds(figure, tree, branches, path)
-    forward = _forward(figure, symmetry, kinds, path)
+    forward = _forward(figure, symmetry, kinds, path, chosen)
     bones = _trunk_roles(figure, tree, kinds, path)
     bones |= _limb_roles(figure, tree, symmetry, kinds, forward)
     spine = tree.path(bones["chest"])
     if tail := find_tail(figure, tree, central, spine[spine.index(bones["hips"]) :], forward):
         bones["tail"] = tail[0]
-
-    bones = _corrected(rig, bones, corrections)
-    legs = [bones.get(f"upper_leg.{side}") for side in "LR"]
-    if corrections and None not in legs:  # the sides say which way it faces
-        across = figure.heads[legs[0]] - figure.heads[legs[1]]
-        forward = forward * (-1 if np.cross(across, UP) @ forward < 0 else 1)
-    tree = _rehung(tree, bones)
+    bones = {
+        role: bone
+        for role, bone in bones.items()
+        if role not in corrections and (role == "hips" or bone not in chosen.values())
+    } | chosen
+    tree = rehung(tree, bones)
     names = rig.skeleton.names
-    roles = _assemble(names, figure, tree, bones, tail)
+    roles = assemble(names, figure, tree, bones, tail)
     roles = replace(roles, mirror={names[a]: names[b] for a, b in symmetry.twins.items()})
     used = {part.carrier for part in rig.skin.parts} | set(roles.by_role().values())
     used |= {names[bone] for bone in np.unique(rig.skin.bones[rig.skin.weights > 0])}
     controls = frozenset(names[bone] for bone in np.flatnonzero(tree.controls)) - used
     return Anatomy(roles, tree.parents, controls, up, upright.T @ forward)
+
+
+def _as_told(figure: Figure, chosen: Mapping[str, int]) -> Figure:
+    """A corrected bone counts as named for its role, so that the roles round it follow."""
+    told = {bone: role.partition(".")[0].removeprefix("front_") for role, bone in chosen.items()}
+    outdone = {"hips", "head"} & chosen.keys()
+    names = [
+        replace(name, part=told.get(bone, "" if name.part in outdone else name.part))
+        for bone, name in enumerate(figure.names)
+    ]
+    return replace(figure, names=names)
 
 
 def _up(figure: Figure, tree: Tree) -> Floats:
@@ -118,7 +126,11 @@ def _limb_kinds(
 
 
 def _forward(
-    figure: Figure, symmetry: Symmetry, kinds: dict[str, Branch], path: list[int]
+    figure: Figure,
+    symmetry: Symmetry,
+    kinds: dict[str, Branch],
+    path: list[int],
+    chosen: Mapping[str, int],
 ) -> Floats:
     """Along the mirror plane, to the side that toes, knees, head and names vote for."""
     ahead = unit(np.cross(symmetry.across, UP))  # forward if `across` points to the left
@@ -135,6 +147,12 @@ def _forward(
         vote += 2 * np.clip(_knee_lead(figure, legs.chain) @ ahead / 0.1, -1, 1)
     sides = [figure.names[branch.tops[0]].side for branch in kinds.values()]
     vote += 1.5 * np.sign(sides.count("L") - sides.count("R"))
+    for role, bone in chosen.items():  # a side that the user gives outweighs all else
+        vote += (
+            100
+            * {"L": 1, "R": -1}.get(role[-1], 0)
+            * np.sign(symmetry.offset(figure.centres[bone]))
+        )
     return ahead if vote >= 0 else -ahead
 
 
@@ -186,94 +204,3 @@ def _limb_roles(
             if joint in symmetry.twins:
                 bones[limb_roles(kind, sides[1])[place]] = symmetry.twins[joint]
     return bones
-
-
-def _corrected(rig: Rig, bones: dict[str, int], corrections: Mapping[str, str]) -> dict[str, int]:
-    joints = [r for k in LIMB_KINDS for side in "LR" for r in limb_roles(k, side)[1:]]
-    known = ["hips", "chest", "head", "tail", *joints]
-    for role in corrections:
-        if role not in known:
-            raise unknown_name("role", role, known)
-    if corrections.get("hips") == "":
-        raise InputError("The hips cannot go without a bone.", "Name one, or drop the correction.")
-    chosen = {role: rig.skeleton.index(bone) for role, bone in corrections.items() if bone}
-    found = {
-        role: bone
-        for role, bone in bones.items()
-        if role not in corrections and (role == "hips" or bone not in chosen.values())
-    }
-    return found | chosen
-
-
-def _rehung(tree: Tree, bones: dict[str, int]) -> Tree:
-    """The tree in which each role's bone hangs below that of the role before it."""
-    parents, members = tree.parents.copy(), tree.members.copy()
-    members[list(bones.values())] = True
-    chains = [["hips", "chest", "head"], ["hips", "tail"]]
-    chains += [["hips", *limb_roles(k, side)[1:]] for k in LIMB_KINDS for side in "LR"]
-    for chain in chains:
-        found = [bones[role] for role in chain if role in bones]
-        for above, bone in zip(found, found[1:], strict=False):
-            subtrees = subtrees_of(parents)
-            if not subtrees[above, bone]:
-                if subtrees[bone, above]:
-                    parents[above] = parents[bone]
-                parents[bone] = above
-    for role in ("upper_leg.L", "upper_leg.R"):
-        if (
-            role in bones
-            and subtrees_of(parents)[parents[bones[role]], bones.get("chest", bones[role])]
-        ):
-            parents[bones[role]] = bones["hips"]
-    top = int(np.flatnonzero(parents == tree.root)[0]) if tree.root < 0 else tree.top
-    return replace(tree, parents=parents, members=members, top=top)
-
-
-def _assemble(
-    names: tuple[str, ...], figure: Figure, tree: Tree, bones: dict[str, int], tail: list[int]
-) -> Roles:
-    def name(role: str) -> str:
-        return names[bones[role]] if role in bones else ""
-
-    def between(above: int, below: int) -> list[int]:
-        path = tree.path(below)
-        return path[path.index(above) + 1 :] if above in path else []
-
-    hips = bones["hips"]
-    chest = bones.get("chest", hips)
-    spine = between(hips, chest)
-    neck = between(chest, bones["head"])[:-1] if "head" in bones else []
-    if "tail" not in bones:
-        tail = []
-    elif tail[:1] != [bones["tail"]]:
-        paths = (
-            between(bones["tail"], end) for end in np.flatnonzero(tree.subtrees[bones["tail"]])
-        )
-        tail = [bones["tail"], *max(paths, key=len)]
-    limbs = []
-    for kind in LIMB_KINDS:
-        for side in SIDES:
-            _, upper, lower, end = limb_roles(kind, side)
-            if upper in bones:
-                above = tree.parents[bones[upper]]
-                sided = (tree.subtrees[above, list(bones.values())].sum() <= 3) and above != hips
-                girdle = names[above] if sided and above not in (*spine, *neck) else ""
-                points = figure.points[tree.subtrees[bones[upper], figure.owners]]
-                low = len(points) > 0 and bool(figure.elevation(points).min() < 0.12)
-                stands = kind.endswith("leg") or (low and kind != "arm")
-                limbs.append(Limb(kind, side, girdle, name(upper), name(lower), name(end), stands))
-    kinds = [limb.kind for limb in limbs]
-    upright = unit(figure.centres[bones.get("head", chest)] - figure.heads[hips])[1] > 0.6
-    light_tail = not tail or tree.subtrees[tail[0]] @ figure.shares < HEAVY_TAIL
-    paired = kinds.count("arm") == kinds.count("leg") == 2 and "front_leg" not in kinds
-    top = int(np.flatnonzero(tree.parents < 0)[0])
-    return Roles(
-        hips=names[hips],
-        root=names[top] if top != hips else "",
-        spine=tuple(names[bone] for bone in spine),
-        neck=tuple(names[bone] for bone in neck),
-        head=name("head"),
-        tail=tuple(names[bone] for bone in tail),
-        limbs=tuple(limbs),
-        humanoid=bool(paired and upright and light_tail),
-    )

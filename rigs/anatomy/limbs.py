@@ -71,9 +71,8 @@ def limb_joints(
     """Upper, lower and end, as far as there are any. `forward` is given for a leg."""
     joints = _without_twists(figure, branch.chain)
     parts = [figure.names[bone].part for bone in joints]
-    if len(joints) > 1 and parts[0] in ("shoulder", "hips"):
-        if len(joints) > 3 or parts[1] in _UPPER:
-            joints = joints[1:]
+    if parts[0] in ("shoulder", "hips") and (len(joints) > 3 or set(parts[1:2]) & set(_UPPER)):
+        joints = joints[1:]
     if len(joints) <= 3:
         return joints
     if forward is None:
@@ -146,6 +145,9 @@ def _leg_joints(
     said = [figure.names[bone].part for bone in joints]
     if said[1:3] == ["lower_leg", "foot"] and heights[2] < 0.4 * heights[0]:
         end = 2
+    # A beast's upper arm slopes back inside its chest, and the leg that shows starts at the elbow.
+    if end > 2 and unit(figure.heads[joints[1]] - figure.heads[joints[0]]) @ forward < -0.2:
+        joints, end = joints[1:], end - 1
 
     def knee(bone: int) -> float:
         """An animal's leg zigzags; its knee is the joint that leads."""

@@ -1,0 +1,111 @@
+"""From the bones of the main roles, found or corrected, to all the roles and a tree to match."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from ..findings import InputError, unknown_name
+from ..roles import LIMB_KINDS, SIDES, Limb, Roles, limb_roles
+from ..skeleton import Skeleton, subtrees_of
+from ..transforms import unit
+from .figure import Figure
+from .tree import Tree
+
+_HEAVY_TAIL = 0.08  # of the body's surface; with more, a biped does not lie or rise as a human does
+_LIMB_JOINTS = [limb_roles(kind, side)[1:] for kind in LIMB_KINDS for side in SIDES]
+# The others follow from these: the spine, for one, is what lies between hips and chest.
+MAIN_ROLES = ("hips", "chest", "head", "tail", *(role for limb in _LIMB_JOINTS for role in limb))
+
+
+def corrected_bones(skeleton: Skeleton, corrections: Mapping[str, str]) -> dict[str, int]:
+    for role in corrections:
+        if role not in MAIN_ROLES:
+            raise unknown_name("role that can be set", role, MAIN_ROLES)
+    if corrections.get("hips") == "":
+        raise InputError("The hips cannot go without a bone.", "Name one, or drop the correction.")
+    chosen = {role: skeleton.index(bone) for role, bone in corrections.items() if bone}
+    if len(set(chosen.values())) < len(chosen):
+        raise InputError("One bone is given two roles.", "Give each role a bone of its own.")
+    return chosen
+
+
+def rehung(tree: Tree, bones: Mapping[str, int]) -> Tree:
+    """The tree in which each role's bone hangs below that of the role before it."""
+    parents, members = tree.parents.copy(), tree.members.copy()
+    members[list(bones.values())] = True
+    for chain in [("chest", "head"), ("tail",), *_LIMB_JOINTS]:
+        found = [bones[role] for role in ("hips", *chain) if role in bones]
+        for above, bone in pairwise(found):
+            subtrees = subtrees_of(parents)
+            if subtrees[bone, above] and bone != above:
+                parents[above] = parents[bone]
+            if not subtrees[above, bone]:
+                parents[bone] = above
+    # 3ds Max hangs the thighs on the spine, and the clavicles on the neck.
+    subtrees, hips = subtrees_of(parents), bones["hips"]
+    chest = bones.get("chest", hips)
+    trunk = subtrees[:, bones.get("head", chest)] & subtrees[hips]
+    for role in (f"{part}.{side}" for part in ("upper_leg", "upper_arm") for side in SIDES):
+        top = bones.get(role, hips)
+        while parents[top] >= 0 and not trunk[top] and not trunk[parents[top]]:
+            top = parents[top]
+        if not trunk[top] and (role.startswith("upper_leg") or subtrees[chest, top]):
+            parents[top] = hips if role.startswith("upper_leg") else chest
+    return replace(tree, parents=parents, members=members, top=int(np.argmin(parents)))
+
+
+def assemble(
+    names: tuple[str, ...], figure: Figure, tree: Tree, bones: Mapping[str, int], tail: list[int]
+) -> Roles:
+    """`tail` is the chain that was found, which a correction may have outdated."""
+
+    def between(above: int, below: int) -> list[int]:
+        path = tree.path(below)
+        return path[path.index(above) + 1 :] if above in path else []
+
+    hips = bones["hips"]
+    chest = bones.get("chest", hips)
+    spine = between(hips, chest)
+    neck = between(chest, bones["head"])[:-1] if "head" in bones else []
+    if "tail" not in bones:
+        tail = []
+    elif tail[:1] != [bones["tail"]]:
+        ends = np.flatnonzero(tree.subtrees[bones["tail"]])
+        tail = [bones["tail"], *max((between(bones["tail"], end) for end in ends), key=len)]
+    limbs = _limbs(names, figure, tree, bones)
+    kinds = [limb.kind for limb in limbs]
+    upright = unit(figure.centres[bones.get("head", chest)] - figure.heads[hips])[1] > 0.6
+    light_tail = not tail or tree.subtrees[tail[0]] @ figure.shares < _HEAVY_TAIL
+    paired = kinds.count("arm") == kinds.count("leg") == 2 and "front_leg" not in kinds
+    return Roles(
+        hips=names[hips],
+        root=names[tree.top] if tree.top != hips else "",
+        spine=tuple(names[bone] for bone in spine),
+        neck=tuple(names[bone] for bone in neck),
+        head=names[bones["head"]] if "head" in bones else "",
+        tail=tuple(names[bone] for bone in tail),
+        limbs=limbs,
+        humanoid=bool(paired and upright and light_tail),
+    )
+
+
+def _limbs(
+    names: tuple[str, ...], figure: Figure, tree: Tree, bones: Mapping[str, int]
+) -> tuple[Limb, ...]:
+    limbs = []
+    for kind in LIMB_KINDS:
+        for side in SIDES:
+            joints = limb_roles(kind, side)[1:]
+            if joints[0] not in bones:
+                continue
+            upper, others = bones[joints[0]], [b for r, b in bones.items() if r not in joints]
+            above = tree.parents[upper]
+            girdle = "" if tree.subtrees[above, others].any() else names[above]
+            points = figure.points[tree.subtrees[upper, figure.owners]]
+            low = len(points) > 0 and bool(figure.elevation(points).min() < 0.12)
+            lower, end = (names[bones[role]] if role in bones else "" for role in joints[1:])
+            stands = kind.endswith("leg") or (low and kind != "arm")
+            limbs.append(Limb(kind, side, girdle, names[upper], lower, end, stands))
+    return tuple(limbs)
