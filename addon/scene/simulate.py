@@ -15,7 +15,7 @@ from ...rigs.ragdoll.shapes import Solids, half_size
 from ...rigs.transforms import Floats, affine, compose, invert, rotation
 
 FPS = 30
-_SUBSTEPS, _ITERATIONS = 12, 12
+_SUBSTEPS, _ITERATIONS = 8, 14
 _HEIGHT = 4.0  # of the character in the scene: Bullet's tolerances are fixed lengths
 _MASS = 100.0  # of the whole ragdoll in the scene: Blender has a least mass
 _MAX_TWIST = 75.0  # Bullet's angles are singular at 90 degrees about Y

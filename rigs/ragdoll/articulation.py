@@ -6,6 +6,7 @@ bend takes Y toward Z, and is the way in which the joint folds.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -48,15 +49,17 @@ class Range:
 _RANGES = {
     "spine": Range((-25, 45), 25, 25),
     "neck": Range((-30, 35), 30, 20),
-    "head": Range((-45, 45), 35, 50),
-    "shoulder": Range((-55, 125), 70, 45, (-150, 170), 120),
-    "hip": Range((-25, 100), 40, 25, (-100, 160)),
+    "head": Range((-40, 40), 30, 40),
+    "shoulder": Range((-55, 125), 70, 30, (-150, 170), 120),
+    "hip": Range((-25, 95), 40, 25, (-100, 160)),
+    # A thigh folds right up only with the knee bent; a straight leg would pass through the chest.
+    "whole leg": Range((-30, 75), 40, 15, (-100, 120)),
     "haunch": Range((-50, 50), 25, 15),  # the top of any limb that is not a humanoid's
-    "hinge": Range((0, 135), 5, 5, (-10, 165), 30, 30),
+    "hinge": Range((0, 125), 5, 5, (-10, 165), 30, 30),
+    "hock": Range((0, 90), 5, 5, (-120, 165), 30, 30),  # an animal's may stand for two joints
     "end": Range((-35, 35), 20, 15),
     "tail": Range((-35, 35), 35, 15),
 }
-TRUNK = ("spine", "neck", "head")
 
 
 class Articulation:
@@ -74,10 +77,15 @@ class Articulation:
             human = {"arm": "shoulder", "leg": "hip"} if roles.humanoid else {}
             return human.get(limb.kind, "haunch")
         if limb:
-            return "hinge" if bone == limb.lower else "end"
+            return "end" if bone != limb.lower else "hinge" if roles.humanoid else "hock"
         if bone in self._trunk or bone == roles.root:
             return "head" if bone == roles.head else "neck" if bone in roles.neck else "spine"
         return "spine" if any(bone == limb.girdle for limb in roles.limbs) else "tail"
+
+    def part(self, bone: str) -> Literal["trunk", "head", "limb"]:
+        """A neck goes with the head, and a tail with the limbs."""
+        kind = self.kind(bone)
+        return "trunk" if kind == "spine" else "head" if kind in ("neck", "head") else "limb"
 
     def place(self, bone: str) -> Floats:
         return self.character.reference[self.skeleton.index(bone), :3, 3]
@@ -97,16 +105,18 @@ class Articulation:
         if kind in ("shoulder", "hip"):
             neutral = self._neutral(self._limbs[bone])
             return rotation_between(neutral[:, 1], along) @ neutral, neutral
-        if kind == "hinge":
+        if kind in ("hinge", "hock"):
             limb = self._limbs[bone]
             pin = self._pin(limb)
             return _about(pin, along), _about(pin, self._direction(limb.upper))
         axes = _along(along, self._left)
         return axes, axes
 
-    def joint(self, parent: str, child: str, feel: Feel) -> Joint:
+    def joint(self, parent: str, child: str, feel: Feel, last: bool) -> Joint:
+        """`last` says that no further body hangs from the child."""
         rotation, neutral = map(as_quaternion, self.frames(child))
-        usual, loose = _RANGES[self.kind(child)], feel.looseness
+        kind, loose = self.kind(child), feel.looseness
+        usual = _RANGES["whole leg" if last and kind == "hip" else kind]
         joint = Joint(parent, child, as_vector(self.place(child)), rotation, neutral, (0, 0), 0, 0)
         # A stiff joint closes in on the reference pose; a loose one opens out from the neutral.
         rest = limits.rest_angles(joint)[0] * max(1 - loose, 0)
@@ -211,8 +221,10 @@ def holding_rest(joint: Joint) -> Joint:
 def _holding(joint: Joint, angles: Floats, share: float, within: Range) -> Joint:
     """Limits widened to hold this share of the angles (poses, 3), where that can be done."""
     widest = np.array([within.widest_twist, within.widest_swing])
-    aside = np.abs(angles[:, 1:])
-    aside /= np.maximum(np.linalg.norm(aside / widest, axis=1, keepdims=True), 1)
+    angles = angles[np.linalg.norm(angles[:, 1:] / widest, axis=1) <= 1]
+    if not len(angles):
+        return joint
+    aside = angles[:, 1:]
     low, high = np.quantile(angles[:, 0], [(1 - share) / 2, (1 + share) / 2])
     least = np.maximum([joint.twist, joint.swing], NARROWEST)
     # Of the ellipses between the present one and the widest, the smallest that holds enough.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Literal
 
 import numpy as np
 
@@ -13,11 +14,17 @@ from .shapes import Solids, as_vector
 _STEPS = 24
 _OUTLIER = 1.0  # in thicknesses: skin much further off than this no longer pulls on the shape
 _OVERHANG = 4.0  # the cost of reaching out where there is no skin, as from an open sleeve
+_CORNER = 0.1  # the share of that cost for a box's edges and corners, on which it does not rest
+_SINKING = 0.5  # the cost of falling short of the skin, which then sinks into the floor
 _WELL_INSIDE = 0.3  # in thicknesses: how deep in its collider a limb's bone should lie
 _THINNEST = 0.25  # in thicknesses
-# A capsule rolls best and costs least, so another type must fit this much better.
-_HANDICAPS = {"capsule": 1.0, "box": 1.1, "sphere": 0.97}
-_LIMB_HANDICAPS = {"capsule": 1.0, "box": 1.8, "sphere": 1.2}
+# What each type's error counts for. A box lies flat on its back or front where a capsule would
+# roll on; a limb is best round.
+_HANDICAPS = {
+    "trunk": {"capsule": 1.0, "box": 0.7, "sphere": 1.1},
+    "head": {"capsule": 1.0, "box": 1.05, "sphere": 0.97},
+    "limb": {"capsule": 1.0, "box": 1.8, "sphere": 1.2},
+}
 _BARE_BONE = 0.5  # the cost of leaving a limb's bone outside its collider
 # Of a shape's ten parameters (centre, turn, core, radius), those that it may change.
 _FREE = {
@@ -26,6 +33,7 @@ _FREE = {
     "sphere": (1, 1, 1, 0, 0, 0, 0, 0, 0, 1),
 }
 _DIRECTIONS = unit([way for way in product((-1, 0, 1), repeat=3) if any(way)])
+_FACES = np.where(np.abs(_DIRECTIONS).max(1) > 0.99, 1, _CORNER)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +44,8 @@ class Target:
     weights: Floats  # (points,)
     axes: Floats  # (3, 3): the part's own, with Y along it
     thickness: float  # a rough radius, the unit in which the fit is done
-    spine: Floats | None  # (2, 3): for a limb or tail, the ends of the bones that it must hold
+    part: Literal["trunk", "head", "limb"]
+    bone: Floats | None  # (2, 3): the ends of a limb's bone, which its collider should hold
     centred: bool  # whether it is its own mirror image in X = 0, with `axes` square to that
 
 
@@ -48,48 +57,56 @@ class Collider:
 
 def fit_colliders(targets: Sequence[Target]) -> list[Collider]:
     """Several first guesses for each target are refined side by side, and the best one wins."""
-    origins = [np.average(t.points, 0, t.weights) * (not t.centred, 1, 1) for t in targets]
-    clouds = np.array(
-        [(t.points - o) @ t.axes / t.thickness for t, o in zip(targets, origins, strict=True)]
-    )
-    weights = np.array([target.weights / target.weights.sum() for target in targets])
+    scenes = [_Scene.of(target) for target in targets]
     guesses = [
         (row, *guess)
-        for row, target in enumerate(targets)
-        for guess in _guesses(clouds[row][target.weights > 0.5], target.centred)
+        for row, (scene, target) in enumerate(zip(scenes, targets, strict=True))
+        for guess in _guesses(scene.flesh, target.centred)
     ]
     rows, types, frames, cores, radii = (np.array(column) for column in zip(*guesses, strict=True))
-    spines = np.array(
-        [
-            np.zeros((2, 3)) if t.spine is None else (t.spine - o) @ t.axes / t.thickness
-            for t, o in zip(targets, origins, strict=True)
-        ]
-    )
-    in_limb = np.array([target.spine is not None for target in targets])
-    flesh = np.where(weights[..., None] * 2 > weights.max(1)[:, None, None], clouds, 0)
-    bounds = np.quantile(flesh @ _DIRECTIONS.T, 0.995, axis=1)
-    bounds = np.maximum(bounds, (spines @ _DIRECTIONS.T).max(1) + _WELL_INSIDE)
     problem = _Problem(
-        clouds[rows],
-        weights[rows],
-        bounds[rows],
-        spines[rows],
-        in_limb[rows],
+        np.array([scene.points for scene in scenes])[rows],
+        np.array([target.weights / target.weights.sum() for target in targets])[rows],
+        np.array([scene.bounds for scene in scenes])[rows],
+        np.array([scene.bone for scene in scenes])[rows],
+        np.array([target.bone is not None for target in targets])[rows],
         np.array([_FREE[kind] for kind in types], dtype=bool),
-        np.array([targets[row].centred for row in rows]),
+        np.array([target.centred for target in targets])[rows],
     )
     solids, costs = problem.solve(Solids(frames, cores, radii))
-    costs = (costs + 1e-3) * [
-        (_LIMB_HANDICAPS if limb else _HANDICAPS)[kind]
-        for kind, limb in zip(types, in_limb[rows], strict=True)
-    ]
+    costs *= [_HANDICAPS[targets[row].part][kind] for row, kind in zip(rows, types, strict=True)]
     colliders = []
-    for row, (target, origin) in enumerate(zip(targets, origins, strict=True)):
+    for row, (target, scene) in enumerate(zip(targets, scenes, strict=True)):
         best = np.where(rows == row, costs, np.inf).argmin()
         frame = affine(solids.axes[best], solids.centres[best] * target.thickness)
         shape = _shape(types[best], solids.cores[best], solids.radii[best], target.thickness)
-        colliders.append(Collider(affine(target.axes, origin) @ frame, shape))
+        colliders.append(Collider(affine(target.axes, scene.origin) @ frame, shape))
     return colliders
+
+
+@dataclass(frozen=True, eq=False)
+class _Scene:
+    """A target about its own middle, in its own axes and in thicknesses."""
+
+    origin: Floats  # (3,), in the model's space
+    points: Floats
+    flesh: Floats  # the points that are not a cape or the like
+    bone: Floats  # (2, 3)
+    bounds: Floats  # (directions,): how far flesh or bone reach
+
+    @staticmethod
+    def of(target: Target) -> "_Scene":
+        origin = np.average(target.points, 0, target.weights) * (not target.centred, 1, 1)
+        ends = [origin, origin] if target.bone is None else target.bone
+        points, bone = (
+            (p - origin) @ target.axes / target.thickness for p in (target.points, ends)
+        )
+        flesh = points[target.weights > 0.5]
+        bounds = np.maximum(
+            np.quantile(flesh @ _DIRECTIONS.T, 0.995, axis=0),
+            (bone @ _DIRECTIONS.T).max(0) + _WELL_INSIDE,
+        )
+        return _Scene(origin, points, flesh, bone, bounds)
 
 
 def _shape(kind: str, core: Floats, radius: float, scale: float) -> Shape:
@@ -130,8 +147,8 @@ class _Problem:
     points: Floats  # (solids, points, 3)
     weights: Floats  # (solids, points), each row sums to 1
     bounds: Floats  # (solids, directions): how far the skin reaches
-    spines: Floats  # (solids, 2, 3)
-    in_limb: Mask  # (solids,)
+    bones: Floats  # (solids, 2, 3)
+    has_bone: Mask  # (solids,)
     free: Mask  # (solids, 10)
     centred: Mask  # (solids,)
 
@@ -172,17 +189,20 @@ class _Problem:
         length = np.sqrt(distances**2 + 0.05**2)
         costs = (self.weights * _OUTLIER * np.log1p(length / _OUTLIER)).sum(1)
         pulls = self.weights / (length * (1 + length / _OUTLIER))
-        pushes = (overhangs > 0) * _OVERHANG / len(_DIRECTIONS)
-        costs += (pushes * overhangs**2).sum(1) / 2
-        bare, by_spine = _distances(solids, self.spines)
+        over = np.where(self.free[:, 9:], 1, _FACES) * _OVERHANG
+        under = _SINKING / (1 + (overhangs / 0.3) ** 2)  # a horn or a hat soon stops pulling
+        pushes = np.where(overhangs > 0, over, under) / len(_DIRECTIONS)
+        sunk = _SINKING * 0.3**2 * np.log1p((overhangs / 0.3) ** 2)
+        costs += np.where(overhangs > 0, over * overhangs**2, sunk).mean(1) / 2
+        bare, by_bone = _distances(solids, self.bones)
         bare += _WELL_INSIDE
-        holds = (bare > 0) * self.in_limb[:, None] * _BARE_BONE
+        holds = (bare > 0) * self.has_bone[:, None] * _BARE_BONE
         costs += (holds * bare**2).sum(1) / 2
         normal, slope = np.zeros((len(costs), 10, 10)), np.zeros((len(costs), 10))
         for rates, errors, weights in (
             (by_skin, distances, pulls),
             (by_bounds, overhangs, pushes),
-            (by_spine, bare, holds),
+            (by_bone, bare, holds),
         ):
             weighted = rates * weights[:, None]
             normal += weighted @ rates.swapaxes(1, 2)

@@ -19,8 +19,10 @@ from .shapes import Solids
 # Every character falls as one of this height does on Earth, so that a fall takes the same time
 # and gets the same verdict in whatever units it was modelled.
 STANDARD_HEIGHT = 1.8
-STILL_SPEED = 0.03  # heights a second: no point of any collider moves faster...
-STILL_SECONDS = 0.3  # ...for this long
+# It lies still once no collider's tip has been faster than this for this long. PhysX puts a body
+# of the standard height to sleep at about the same speed, 0.1 metres a second.
+STILL_SPEED = 0.05  # heights a second
+STILL_SECONDS = 0.3
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,8 +16,8 @@ class Feel:
     friction: float
     bounciness: float
     linear_damping: float  # per second
-    angular_damping: float  # per second, of the trunk and head
-    limb_damping: float  # the same for limbs and tails
+    angular_damping: float  # per second, of the trunk
+    limb_damping: float  # the same for head, limbs and tail, which would else roll on and on
     relax_seconds: float
 
 
@@ -25,23 +25,23 @@ FEELS = {
     "cartoon": Feel(
         looseness=1.25,
         hold_clips=1.0,
-        mass_ratio=4.0,
+        mass_ratio=3.0,
         friction=0.7,
         bounciness=0.45,
-        linear_damping=0.05,
-        angular_damping=1.2,
-        limb_damping=0.8,
+        linear_damping=0.3,
+        angular_damping=1.5,
+        limb_damping=4.0,
         relax_seconds=0.15,
     ),
     "realistic": Feel(
         looseness=1.0,
         hold_clips=1.0,
-        mass_ratio=8.0,
+        mass_ratio=6.0,
         friction=0.8,
         bounciness=0.05,
-        linear_damping=0.1,
-        angular_damping=2.0,
-        limb_damping=2.0,
+        linear_damping=0.3,
+        angular_damping=2.5,
+        limb_damping=6.0,
         relax_seconds=0.25,
     ),
     "stiff": Feel(
@@ -50,9 +50,9 @@ FEELS = {
         mass_ratio=3.0,
         friction=0.8,
         bounciness=0.1,
-        linear_damping=0.1,
+        linear_damping=0.3,
         angular_damping=3.0,
-        limb_damping=5.0,
+        limb_damping=9.0,
         relax_seconds=0.4,
     ),
 }

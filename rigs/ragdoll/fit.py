@@ -9,7 +9,7 @@ from ..character import Character
 from ..findings import unknown_name
 from ..recipe import Recipe
 from ..transforms import Floats, Mask, affine, distance_to_segment
-from .articulation import TRUNK, Articulation
+from .articulation import Articulation
 from .colliders import Collider, Target, fit_colliders
 from .feel import Feel, feel_of
 from .layout import LAYOUTS, choose_bones, in_order, parents_of
@@ -23,6 +23,7 @@ from .surface import Surface
 __all__ = ["LAYOUTS", "fit_bones", "fit_ragdoll"]
 
 _ALIKE = 0.004  # of the creature's size: skin that differs by less is taken for a mirror image
+_CENTRED = 0.015  # the same for a trunk or head, which one pouch or plume must not skew
 _THINNEST = 0.012  # of the creature's size: thinner bodies slip through floors and spin wildly
 
 
@@ -48,10 +49,13 @@ def _fit(surface: Surface, bones: tuple[str, ...], recipe: Recipe) -> Ragdoll:
     shares = evened(volumes / volumes.sum(), links, feel.mass_ratio)
     masses = shares * total_mass(recipe, DENSITY * volumes.sum())
     bodies = tuple(
-        _body(bone, mass, colliders[bone], feel, articulation.kind(bone) in TRUNK)
+        _body(bone, mass, colliders[bone], feel, articulation.part(bone) == "trunk")
         for bone, mass in zip(bones, masses.tolist(), strict=True)
     )
-    joints = {child: articulation.joint(parent, child, feel) for child, parent in parents.items()}
+    joints = {
+        child: articulation.joint(parent, child, feel, child not in parents.values())
+        for child, parent in parents.items()
+    }
     alike = tuple(
         _like_twin(joint, joints.get(character.roles.mirror.get(child, ""), joint))
         for child, joint in joints.items()
@@ -90,7 +94,7 @@ def _colliders(articulation: Articulation, bones: tuple[str, ...]) -> dict[str, 
     for bone in skinned:
         twin = surface.character.roles.mirror.get(bone, "")
         on_the_right = twin in skinned and articulation.place(bone)[0] < articulation.place(twin)[0]
-        if on_the_right and _mirrors(surface, carried[bone], carried[twin]):
+        if on_the_right and _mirrors(surface, carried[bone], carried[twin], _ALIKE):
             images[bone] = twin
     fitted = [bone for bone in skinned if bone not in images]
     targets = [_target(articulation, bone, carried[bone]) for bone in fitted]
@@ -106,16 +110,16 @@ def _colliders(articulation: Articulation, bones: tuple[str, ...]) -> dict[str, 
     }
 
 
-def _mirrors(surface: Surface, one: Mask, other: Mask) -> bool:
+def _mirrors(surface: Surface, one: Mask, other: Mask, within: float) -> bool:
     """Whether the skin of some bones is the mirror image of that of others."""
     difference = surface.outline(one) - surface.outline(other, mirrored=True)
-    return bool(np.abs(difference).max() < _ALIKE * surface.size)
+    return bool(np.abs(difference).max() < within * surface.size)
 
 
 def _target(articulation: Articulation, bone: str, carried: Mask) -> Target:
     surface = articulation.surface
     patch, axes = surface.sample(carried), articulation.frames(bone)[0]
-    centred = abs(axes[0, 0]) > 0.99 and _mirrors(surface, carried, carried)
+    centred = abs(axes[0, 0]) > 0.99 and _mirrors(surface, carried, carried, _CENTRED)
     if centred:
         angle = np.arctan2(axes[2, 1], axes[1, 1])
         axes = np.array(
@@ -128,13 +132,9 @@ def _target(articulation: Articulation, bone: str, carried: Mask) -> Target:
     rough = min(np.quantile(from_bone, 0.35), np.quantile(from_middle, 0.35))
     thickness = max(float(rough), 1e-3 * surface.size)
     weights = surface.flesh(patch, carried, 0.35 * thickness)
-    spine = None
-    if (
-        articulation.kind(bone) not in TRUNK
-        and (end := articulation.far_end(bone, carried)) is not None
-    ):
-        spine = np.array([start, end])
-    return Target(patch.points, weights, axes, thickness, spine, centred)
+    part, end = articulation.part(bone), articulation.far_end(bone, carried)
+    held = np.array([start, end]) if part == "limb" and end is not None else None
+    return Target(patch.points, weights, axes, thickness, part, held, centred)
 
 
 def _thickened(collider: Collider, least: float) -> Collider:

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
+from ..anatomy.names import read_names
 from ..character import Character
 from ..recipe import Recipe
 from ..roles import LIMB_ROLES, Limb
@@ -91,7 +92,8 @@ def _appendages(surface: Surface) -> list[list[str]]:
     playing = skeleton.subtrees[:, skeleton.indices(roles.by_role().values())].any(1)
     in_limbs = skeleton.subtrees[skeleton.indices(limb.upper for limb in roles.limbs)].any(0)
     areas = skeleton.subtrees @ (surface.bone_areas * ~surface.worn) / surface.bone_areas.sum()
-    starts = ~playing & ~in_limbs & playing[skeleton.parents] & (areas > _APPENDAGE_AREA)
+    facial = np.array([name.part == "face" for name in read_names(skeleton.names)])
+    starts = ~facial & ~playing & ~in_limbs & playing[skeleton.parents] & (areas > _APPENDAGE_AREA)
     groups = []
     for start in np.flatnonzero(starts):
         chain = [start]
@@ -99,7 +101,7 @@ def _appendages(surface: Surface) -> list[list[str]]:
             chain.append(children[areas[children].argmax()])
         names = [skeleton.names[bone] for bone in chain if areas[bone] > 0]
         # Bones that only swell a belly or a cheek are short, however much skin they carry.
-        if _span(character, names) > _SEGMENT / 2 * surface.size:
+        if _span(character, names) > 2 / 3 * _SEGMENT * surface.size:
             groups += list(enumerate(_cut(surface, names, _reach(surface, names[0]))))
     return [[bone for at, bone in groups if at == place] for place in range(2)]
 
