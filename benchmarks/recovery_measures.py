@@ -88,6 +88,8 @@ def incline(character: Character, pose: Floats) -> float:
     joints = pose[:, :3, 3]
     hips = joints[character.skeleton.indices(legs)].mean(0)
     top = joints[character.skeleton.index(tops[0] or roles.chest)]
+    if not (tops[0] or roles.spine):  # a trunk of one bone has no line
+        return 0.0
     return float(np.degrees(np.arcsin(abs(unit(top - hips)[1]))))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..blend import EASINGS
-from ..transforms import Floats
+from ..transforms import Floats, Mask
 
 
 def ramp(values: Floats, start: float, stop: float) -> Floats:
@@ -30,6 +30,12 @@ def through(times: ArrayLike, values: ArrayLike, at: Floats) -> Floats:
     x = np.clip((at - times[key]).reshape(column) / spans[key], 0, 1)
     bulge = spans[key] * x * (1 - x) * ((1 - x) * slopes[key] - x * slopes[key + 1])
     return values[key] + (values[key + 1] - values[key]) * EASINGS["smooth"](x) + bulge
+
+
+def spell_means(values: Floats, state: Mask) -> Floats:
+    """Each value replaced by the mean over its spell: the frames for which `state` stays the same."""
+    spells = np.cumsum(np.diff(state, prepend=state[0]))
+    return (np.bincount(spells, values) / np.bincount(spells))[spells]
 
 
 def soften(values: Floats, passes: int = 1) -> Floats:

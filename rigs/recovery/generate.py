@@ -6,11 +6,21 @@ import numpy as np
 
 from ..blend import GET_UP_CLIPS, Lying
 from ..clip import Clip
-from ..transforms import FORWARD, LEFT, UP, Floats, invert
+from ..transforms import FORWARD, LEFT, UP, Floats, Mask, invert
 from .body import Body
 from .curves import cover, ramp
 from .limbs import Linkage, reach
-from .moves import PIKE_UP, PUSH_UP, ROCK_UP, SIT_UP, STAND_UP, Move, Track, roll_over
+from .moves import (
+    PIKE_UP,
+    PUSH_UP,
+    ROCK_UP,
+    ROLL_FROM_BACK,
+    ROLL_FROM_SIDE,
+    SIT_UP,
+    STAND_UP,
+    Move,
+    Track,
+)
 from .posing import about, across, between, shift, turn
 from .settling import Goal, dangle, drape, leg_room, place_limbs, within_reach
 from .steps import Stepper
@@ -49,9 +59,11 @@ def _perform(body: Body, move: Move, idle: Floats, times: Floats, side: float | 
     if stiff:
         _vault(body, poses, idle)
     else:
-        raised = leg_room(body, poses, goals(body.legs), firm)
-        if not body.upright:
-            raised = _keep_rising(body.pelvis(poses)[:, 1], raised, times)
+        legs = goals(body.legs)
+        raised = leg_room(body, poses, legs, firm)
+        if legs and not body.upright:
+            footed = np.min([goal.clearance for goal in legs], 0) == 0
+            raised = _keep_rising(body.pelvis(poses)[:, 1], raised, footed & (times > 0.35))
         shift(body.skeleton, poses, body.hips, raised[:, None] * UP)
         _keep_forefeet_down(body, poses, idle, times)
         place_limbs(body, poses, goals(body.steered), firm)
@@ -76,12 +88,10 @@ def _vault(body: Body, poses: Floats, idle: Floats) -> None:
         )
 
 
-def _keep_rising(heights: Floats, raised: Floats, times: Floats) -> Floats:
-    """A beast that has heaved itself over a leg does not sag again."""
-    rising = (times > 0.35) * np.minimum(heights + raised, heights[-1])
-    return cover(
-        np.where(rising > 0, np.maximum(raised, np.maximum.accumulate(rising) - heights), raised), 8
-    )
+def _keep_rising(heights: Floats, raised: Floats, footed: Mask) -> Floats:
+    """A beast that has heaved itself onto a foot does not sag again."""
+    reached = np.maximum.accumulate(footed * np.minimum(heights + raised, heights[-1]))
+    return np.where(footed, cover(np.maximum(raised, reached - heights), 8), raised)
 
 
 def _keep_forefeet_down(body: Body, poses: Floats, idle: Floats, times: Floats) -> None:
@@ -105,7 +115,7 @@ def _move(body: Body, lying: Lying) -> Move:
         return ROCK_UP if lying == "face_up" else PIKE_UP
     if lying == "face_down":
         return STAND_UP
-    return roll_over(175 if _can_lie_on_back(body) else 98)
+    return ROLL_FROM_BACK if _can_lie_on_back(body) else ROLL_FROM_SIDE
 
 
 def _can_lie_on_back(body: Body) -> bool:

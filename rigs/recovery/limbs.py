@@ -122,6 +122,8 @@ def measure_limb(character: Character, outline: Outline, limb: Limb, carrier: in
         pole = turned(rotation_between(-UP, aim), -FORWARD)
     elif limb.kind == "leg" and aim[1] < -0.8:
         aim, pole = turned(about(LEFT, -30), [aim, pole])
+    elif limb.stands:
+        aim, pole = turned(rotation_between(aim, aim - UP), [aim, pole])
     folding = _folding(character, bones, tip, axis)
     links = float(np.linalg.norm(joint - root)), float(np.linalg.norm(tip - joint))
     rows = below[0] & ~below[1], below[1] & ~below[2], below[2]

@@ -5,7 +5,7 @@ with its left side, and ends at the idle pose, where every value is zero.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -199,51 +199,38 @@ PIKE_UP = Move(
 )
 
 _RISE = (
-    Key(
-        0.64,
-        -0.32,
-        height=0.55,
-        lie=0.55,
-        roll=-3,
-        nod=-6,
-        lean=8,
-        wag=-18,
-        limp=0.5,
-        shoulders=0.86,
-    ),
-    Key(0.81, 0.03, height=0.92, lie=0.15, roll=2, nod=12, wag=12, limp=0.2),
-    Key(0.91, 0.02, height=0.995, roll=-1, nod=-3, wag=-4),
+    Key(0.66, -0.32, 0, 0.55, lie=0.55, roll=-3, lean=8, wag=-18, limp=0.5, shoulders=0.84),
+    Key(0.82, 0.03, 0, 0.92, lie=0.15, roll=2, nod=9, wag=12, limp=0.2),
+    Key(0.91, 0.02, 0, 0.995, roll=-1, nod=-3, wag=-4),
     Key(1.00),
 )
 
 
-def roll_over(start: float) -> Move:
-    """From a side or the back, `start` degrees round: tuck, roll onto the belly, and stand."""
-    tucked = (Swing(0, idle=0.97, sag=0.2), Swing(0.26, up=-0.32, ahead=0.25, idle=0.22))
+def _roll_over(degrees: float, limp: Swing, late: float) -> Move:
+    """From this far round, with legs lying like so: tuck, roll onto the belly, and stand.
+
+    The legs that the body rolls over stretch ahead, and come down this much `late`.
+    """
+    over = (limp, replace(limp, time=0.05), Swing(0.28, up=-0.32, ahead=0.25, idle=0.22))
+    under = (limp, replace(limp, time=0.08), Swing(0.30, up=-0.15, ahead=0.75, idle=0.12))
+    lying = Key(0.0, ahead=-0.45, height=0, lie=1, roll=degrees, limp=1, shoulders=0)
     return Move(
         keys=(
-            Key(0.00, -0.45, height=0, lie=1, roll=start, limp=1, shoulders=0),
-            Key(0.12, -0.45, height=0, lie=1, roll=start * 0.96, limp=0.8, shoulders=0),
-            Key(
-                0.29,
-                -0.45,
-                height=0,
-                lie=1,
-                roll=start * 0.58,
-                twist=-18,
-                lean=-14,
-                limp=0.65,
-                shoulders=0,
-            ),
-            Key(0.46, -0.45, height=0, lie=0.95, roll=8, nod=-4, wag=25, limp=0.55, shoulders=0),
+            lying,
+            replace(lying, time=0.11, roll=0.96 * degrees, limp=0.8),
+            replace(lying, time=0.30, roll=0.58 * degrees, twist=-18, lean=-14, limp=0.65),
+            replace(lying, time=0.50, lie=0.9, roll=8, nod=-4, wag=25, limp=0.55),
             *_RISE,
         ),
         tracks={
-            "front_leg": ((*tucked, Plant(0.46, 1)), (*tucked, Plant(0.52, 1))),
-            "leg": ((*tucked, Plant(0.48, 1, swivel=15)), (*tucked, Plant(0.55, 1, swivel=15))),
+            "front_leg": ((*over, Plant(0.48, 1)), (*under, Plant(0.56 + late, 1))),
+            "leg": ((*over, Plant(0.50, 1, swivel=15)), (*under, Plant(0.60 + late, 1, swivel=15))),
         },
     )
 
+
+ROLL_FROM_SIDE = _roll_over(98, Swing(0, idle=0.96, sag=0.4), late=0)
+ROLL_FROM_BACK = _roll_over(175, Swing(0, up=-0.45, idle=0.55, sag=0.1), late=0.09)
 
 # From the belly: lift the head, gather the legs, push the forequarters up and then the rest.
 STAND_UP = Move(

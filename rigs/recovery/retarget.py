@@ -9,7 +9,7 @@ from ..anatomy.names import normalised
 from ..clip import Clip
 from ..transforms import UP, Floats, Mask, rotation, rotation_between, rotation_vector, unit
 from .body import Body
-from .curves import cover, ramp, soften
+from .curves import cover, ramp, soften, spell_means
 from .floor import bridged, jumps
 from .limbs import Linkage
 from .posing import across, angle_about, attitude, change, frame, shift, turn, turned, undone
@@ -168,7 +168,8 @@ def _goal(
         tips -= unit(offsets) * np.maximum(np.linalg.norm(offsets, axis=-1) - span, 0)[:, None]
         tips = performance.smooth(tips)
     hold = np.full(len(poses), float(theirs.end >= 0))
-    return Goal(link, tips, _swivel(performance, theirs), attitudes, hold, 0 * hold)
+    give = np.full(len(poses), float(link not in body.legs))
+    return Goal(link, tips, _swivel(performance, theirs), attitudes, hold, 0 * hold, give)
 
 
 def _steady(offsets: Floats, contact: Floats) -> Floats:
@@ -176,9 +177,7 @@ def _steady(offsets: Floats, contact: Floats) -> Floats:
     down = contact > 0.5
     if not down.any():
         return offsets
-    spell = np.cumsum(np.diff(down, prepend=False))
-    together = (spell[:, None] == spell) / np.bincount(spell)[spell]
-    return np.stack([bridged(column, ~down) for column in (together @ offsets).T], -1)
+    return np.stack([bridged(spell_means(column, down), ~down) for column in offsets.T], -1)
 
 
 def _attitudes(body: Body, link: Linkage, performance: _Performance, theirs: Linkage) -> Floats:

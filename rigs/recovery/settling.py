@@ -19,7 +19,7 @@ from ..transforms import (
     unit,
 )
 from .body import Body
-from .curves import cover, ramp, soften
+from .curves import cover, ramp, soften, spell_means
 from .limbs import Linkage, reach
 from .posing import across, angle_about, attitude, change, dot, shift, turn, turned, undone
 
@@ -40,6 +40,7 @@ class Goal:
     attitudes: Floats  # (frames, 3, 3), of the hand or foot
     hold: Floats  # (frames,): 1 where it takes that attitude, 0 where it follows the limb
     clearance: Floats  # (frames,): the least gap between its skin and the floor
+    give: Floats  # (frames,): 1 where the joint swivels out of the floor, 0 where it bears weight
 
 
 def swivel_of(body: Body, link: Linkage, poses: Floats) -> Floats:
@@ -66,7 +67,8 @@ def leg_room(body: Body, poses: Floats, goals: Sequence[Goal], firm: Floats) -> 
         # It comes down as far as it was raised, or further if nothing is holding it up.
         least = np.minimum(raised + np.minimum(borne, 0), 0)
         raised = firm * np.maximum(raised + sunk, least)
-    return cover(raised)
+    footed = np.any([goal.clearance == 0 for goal in goals], 0)
+    return np.where(footed, cover(raised, 8), soften(raised))
 
 
 def place_limbs(body: Body, poses: Floats, goals: Sequence[Goal], firm: Floats) -> None:
@@ -84,6 +86,9 @@ def _try(body: Body, poses: Floats, goal: Goal, lift: Floats, firm: Floats) -> F
     link = goal.link
     span = np.linalg.norm(link.tip(poses) - link.root(poses), axis=-1).max(initial=link.length)
     tips = within_reach(link, poses, goal.tips + cover(lift, 1)[:, None] * UP, span)
+    excess = np.maximum(np.linalg.norm(tips - link.root(poses), axis=-1) - 0.97 * link.length, 0)
+    # Lifting a swinging limb must not snap it straight.
+    tips -= unit(tips - link.root(poses)) * (excess * (1 - goal.hold) * firm)[:, None]
     _place(body, poses, goal, tips, firm)
     upper, lower, end = (-body.outline.lowest(poses, rows) for rows in link.rows)
     kneels = (link in body.legs) * ramp(
@@ -120,8 +125,8 @@ def _place(body: Body, poses: Floats, goal: Goal, tips: Floats, firm: Floats) ->
     line = unit(tips - link.root(poses))
     poles = link.easy_pole(poses, body.character.reference, tips)
     poles = turned(rotation(line * goal.swivel[:, None]), poles)
-    if link.lower >= 0 and link not in body.legs:
-        escape = firm * _escape(body, poses, link, tips, poles)
+    if link.lower >= 0 and goal.give.any():
+        escape = firm * goal.give * _escape(body, poses, link, tips, poles)
         poles = turned(rotation(line * escape[:, None]), poles)
     reach(body.skeleton, poses, link, tips, poles)
     if link.end >= 0:
@@ -138,7 +143,7 @@ def _unwound(turns: Floats, hold: Floats) -> Floats:
 
 
 def _escape(body: Body, poses: Floats, link: Linkage, tips: Floats, poles: Floats) -> Floats:
-    """The swivel that takes an elbow out of the floor, always to the same side."""
+    """The swivel that takes an elbow out of the floor, to one side for as long as it is in."""
     root, (first, second) = link.root(poses), link.links
     line, distance = unit(tips - root), np.linalg.norm(tips - root, axis=-1)
     along = np.clip((distance**2 + first**2 - second**2) / (2 * distance + 1e-30), -first, first)
@@ -146,9 +151,10 @@ def _escape(body: Body, poses: Floats, link: Linkage, tips: Floats, poles: Float
     needed = link.girth - root[:, 1] - along * line[:, 1]
     allowed = np.arccos(np.clip(needed / np.maximum(sway, 1e-30), -1, 0.3))
     from_up = angle_about(line, across(UP, line), poles)
-    side = np.sign(np.sin(from_up) @ (np.abs(from_up) > allowed)) or 1.0
-    from_up = np.where(np.abs(from_up) > allowed, (side * from_up) % (2 * np.pi), 0)
-    return -side * soften(cover(np.maximum(from_up - allowed, 0), 6))
+    sunk = np.abs(from_up) > allowed
+    side = np.where(spell_means(np.sin(from_up), sunk) < 0, -1, 1)
+    excess = sunk * ((side * from_up) % (2 * np.pi) - allowed)
+    return soften(cover(excess * (side < 0), 6) - cover(excess * (side > 0), 6))
 
 
 def drape(body: Body, poses: Floats, limp: Floats, firm: Floats) -> None:

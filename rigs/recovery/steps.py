@@ -42,11 +42,19 @@ class Stepper:
         if swings:
             tips, hold = self._let_go(plants, tips, self._swung(swings))
         clearance = self._clearance * self._airborne(plants) * 0.7
-        return Goal(self.link, tips, self._swivel(track, tips), attitudes, hold, clearance)
+        return Goal(
+            self.link, tips, self._swivel(track, tips), attitudes, hold, clearance, self._give()
+        )
+
+    def _give(self) -> Floats:
+        """People kneel. A beast's knees splay at first, so that they do not jack it up at once."""
+        if self.link not in self.body.legs or self.link.pillar(self.idle) < 0.5:
+            return np.ones_like(self.times)
+        return ramp(self.times, 0.75, 0.3) * (not self.body.upright)
 
     def _airborne(self, plants: list[Plant]) -> Floats:
         """From 0 on a plant to 1 a moment away. Only what has left the floor may travel."""
-        away = 0.06 * ramp(self.times, 0, 0.12) ** 2 + ramp(self.times, 0.12, 0.2)
+        away = 0.06 * ramp(self.times, 0, 0.08) ** 2 + ramp(self.times, 0.08, 0.2)
         for plant in plants:
             away = np.minimum(away, np.maximum(plant.start - self.times, self.times - plant.stop))
         return np.sqrt(np.clip(away / 0.06, 0, 1))
@@ -140,10 +148,13 @@ class Stepper:
         sag = through(moments, [swing.sag * link.length for swing in swings], self.times)
         offset = turned(carried, through(moments, offsets, self.times))
         # Swings go round the root, not through it.
-        distance = through(moments, np.linalg.norm(offsets, axis=-1), self.times)
+        spans = np.linalg.norm(offsets, axis=-1)
+        spans[0] = min(spans[0], 0.96 * link.length)
+        distance = through(moments, spans, self.times)
         root, along = link.root(self.poses), unit(offset - sag[:, None] * UP)
         # A limb on the underside lies along the floor.
-        least = ((link.girth - root[:, 1]) / distance).clip(-1, 0.5)[:, None]
+        sole = np.maximum(link.girth, self._sole(attitude(self.poses, link.last)))
+        least = ((sole - root[:, 1]) / distance).clip(-1, 0.5)[:, None]
         lying = unit(across(along, UP)) * np.sqrt(1 - least**2) + least * UP
         sunk = (along[:, 1:2] < least) * ramp(self.times, 0.6, 0.4)[:, None]
         return root + (along + sunk * (lying - along)) * distance[:, None]
