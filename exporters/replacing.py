@@ -6,7 +6,7 @@ import glob
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
@@ -44,6 +44,16 @@ def check_replaceable(folder: Path) -> None:
             return
     remedy = "Move it away, or choose another output folder."
     raise InputError("It is in the way, and it is not a package.", remedy, folder)
+
+
+def check_spares(folder: Path, sources: Iterable[Path]) -> None:
+    """That writing this package would replace none of these files."""
+    replaced = {name.casefold() for name in package_files(folder.name)}
+    for source in filter(os.path.isfile, sources) if folder.exists() else ():
+        real = source.resolve()
+        if real.name.casefold() in replaced and real.parent.samefile(folder):
+            cause = "It is a source, and the package would replace it."
+            raise InputError(cause, "Choose another output folder.", source)
 
 
 @contextmanager

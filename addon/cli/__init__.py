@@ -1,35 +1,47 @@
 """The command line."""
 
+import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
-from typing import TextIO
+from contextlib import suppress
+from typing import NoReturn
 
-from ...rigs.findings import InputError
-from .arguments import parse_arguments
-from .commands import COMMANDS
-from .output import BAD_INPUT, Output
+INTERRUPTED = 130
 
 
-def main(arguments: Sequence[str], stream: TextIO) -> int:
-    """Runs one command, prints its result to `stream`, and returns its exit status."""
-    options = parse_arguments(arguments)
-    output = Output(stream, options.json)
+def main(arguments: Sequence[str]) -> int:
+    """Runs one command, prints its result, and returns its exit status."""
+    from ..batch.faults import as_input_error
+    from .arguments import parse_arguments
+    from .commands import COMMANDS
+    from .output import Output
+
+    output = Output("--json" in arguments)
     try:
+        options = parse_arguments(arguments)
         return COMMANDS[options.command](options, output)
-    except InputError as error:
-        output.refuse(error)
-        output.finish({"status": "bad-input", "error": output.describe(error)})
-        return BAD_INPUT
+    except SystemExit as stop:  # after --help or --version
+        return int(stop.code or 0)
+    except Exception as error:
+        return output.refuse(as_input_error(error))
 
 
-def run() -> None:
+def run(arguments: Sequence[str] | None = None) -> NoReturn:
     """The `pratfall` program."""
-    parse_arguments(sys.argv[1:])  # help and usage errors go to the real streams
-    # Blender prints from C as well as Python, so only the descriptor can keep it out of the result.
-    stream = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="backslashreplace")
-    os.dup2(2 if os.environ.get("PRATFALL_DEBUG") else os.open(os.devnull, os.O_WRONLY), 1)
-    status = main(sys.argv[1:], stream)
-    stream.flush()
-    sys.stderr.flush()
-    os._exit(status)  # some versions of bpy crash or hang as the interpreter exits
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy then loads sooner
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status = main(sys.argv[1:] if arguments is None else arguments)
+    except KeyboardInterrupt:
+        print("\npratfall: Stopped. Each package is whole; run it again to go on.", file=sys.stderr)
+        status = INTERRUPTED
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)  # inside Blender, nothing may follow the result

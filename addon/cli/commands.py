@@ -1,120 +1,164 @@
-"""Each command, from its flags to its exit status. Blender is loaded only when one runs."""
+"""Each command, from its flags to its exit status. None loads Blender: workers do."""
 
+import os
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...rigs.findings import Finding, InputError, passed
+from ...exporters.diagnosis import diagnose
+from ...exporters.junit import junit_xml
+from ...exporters.outcome import Outcome, outcome_json, status_of, worst_status
+from ...exporters.recipe_file import (
+    RECIPE_NAME,
+    RecipeFile,
+    find_recipe,
+    layered,
+    read_recipe,
+    starter_text,
+)
+from ...exporters.recipe_paths import CLIP_SUFFIXES, SOURCE_SUFFIXES, Settings, path_text
+from ...exporters.replacing import write_file, writing_to
+from ...exporters.source_search import find_sources
+from ...rigs.findings import Finding, InputError
+from ..batch.building import Builder
+from ..batch.cast import Member, gather, shard, shortest
+from ..batch.pool import ask_once, default_jobs
+from ..batch.running import Task, run_cast, validate_member, write_index
 from .arguments import settings_of
-from .output import BAD_INPUT, FAILED, PASSED, Output
+from .listing import list_character
+from .output import Output, Progress
 
-_STATUS = {PASSED: "passed", FAILED: "failed", BAD_INPUT: "bad-input"}
-
-
-def _each(paths: Iterable[Path], task: Callable[[Path], Sequence[Finding]], output: Output) -> int:
-    entries: list[dict[str, Any]] = []
-    worst = PASSED
-    for path in paths:
-        try:
-            findings = task(path)
-        except InputError as error:
-            output.refuse(error)
-            status, details = BAD_INPUT, {"error": output.describe(error)}
-        else:
-            status = PASSED if passed(findings) else FAILED
-            details = {"findings": [asdict(finding) for finding in findings]}
-            output.say(f"{path}: {_STATUS[status]}")
-            output.findings(findings)
-        entries.append({"source": str(path), "status": _STATUS[status], **details})
-        worst = max(worst, status)
-    output.finish({"status": _STATUS[worst], "characters": entries})
-    return worst
+DEFAULT_OUT = "packages"
 
 
 def build(options: Namespace, output: Output) -> int:
-    settings = settings_of(options)
-    from .. import tasks
-
-    def task(source: Path) -> Sequence[Finding]:
-        return tasks.build(source, options.out / source.stem, settings).findings
-
-    return _each(options.sources, task, output)
+    recipe, cast = _cast(options, output)
+    if not (options.out or recipe.path.is_file()):
+        raise InputError("No output folder is given.", "Add -o OUT.")
+    out = options.out or shortest(recipe.out or recipe.path.parent / DEFAULT_OUT)
+    builder, members = Builder(cast, out, options.force), shard(cast, *options.shard)
+    with writing_to(out / "_"):
+        if any(place.exists() and not place.is_dir() for place in (out, *out.parents)):
+            raise InputError("A file is in the way of this folder.", "Choose another.", out)
+        outcomes = _run(members, builder.waves(members), builder.build, options, output)
+    return _conclude(outcomes, options, output, out)
 
 
 def validate(options: Namespace, output: Output) -> int:
-    settings = settings_of(options)
-    from .. import tasks
-
-    return _each(options.paths, lambda path: tasks.validate(path, settings), output)
+    members = shard(_cast(options, output)[1], *options.shard)
+    return _conclude(_run(members, [members], validate_member, options, output), options, output)
 
 
 def inspect(options: Namespace, output: Output) -> int:
-    settings = settings_of(options)
-    from .. import inspection
-
-    found = inspection.inspect(options.source, settings)
-    output.say(
-        f"{found['source']}: {found['body_plan']}, {found['height']:.3g} m tall, "
-        f'facing {found["facing"]}, armature "{found["armature"]}"'
-    )
-    depths: dict[str | None, int] = {None: -1}
-    bones = []
-    for bone in found["bones"]:
-        depths[bone["name"]] = depth = depths[bone["parent"]] + 1
-        role = bone["role"] or "(control)" * bone["control"]
-        bones.append((" " * depth + bone["name"], role, f"{bone['skin_pct']:5.1f}% of the skin"))
-    output.table(f"{len(bones)} bones", bones)
-    meshes = [
-        (m["name"], m["kind"], f"{m['vertices']} vertices", f"on {m['bone']}" if m["bone"] else "")
-        for m in found["meshes"]
-    ]
-    output.table(f"{len(meshes)} meshes", meshes)
-    clips = []
-    for clip in found["clips"]:
-        traits = [trait for trait in ("loop", "root_motion") if clip[trait]]
-        traits += [
-            f"gets up {way}" for way, names in found["get_ups"].items() if clip["name"] in names
-        ]
-        timing = f"{clip['seconds']:.2f} s at {clip['fps']:g}"
-        clips.append((clip["name"], timing, ", ".join(traits).replace("_", " ")))
-    output.table(f"{len(clips)} clips", clips)
-    if found["oddities"] or found["findings"]:
-        output.table("Oddities", [[oddity] for oddity in found["oddities"]])
-        output.findings(Finding(**finding) for finding in found["findings"])
-    output.finish(found)
-    return PASSED
+    settings = _settings_for(options.source, options, output)
+    found = ask_once("inspect", options.source, options.timeout, settings=settings)
+    list_character(found, output)
+    return output.finish("passed", found)
 
 
 def transfer(options: Namespace, output: Output) -> int:
-    settings = settings_of(options)
-    from .. import tasks
-
-    sent = tasks.transfer(options.donor, options.target, options.out, settings)
-    status = PASSED if passed(sent.findings) else FAILED
-    rows = [(match.source, "->", match.target or "(none)", match.how) for match in sent.bone_map]
+    settings = _settings_for(options.target, options, output)
+    files = {"donor": options.donor, "out": options.out}
+    sent = ask_once("transfer", options.target, options.timeout, settings=settings, **files)
+    findings = [Finding(**finding) for finding in sent["findings"]]
+    rows = [(m["source"], "->", m["target"] or "(none)", m["how"]) for m in sent["bone_map"]]
     output.table("Bone map", rows)
-    output.say(f"{options.out}: {_STATUS[status]}")
-    output.findings(sent.findings)
-    output.finish(
-        {
-            "status": _STATUS[status],
-            "out": str(options.out),
-            "bone_map": [asdict(match) for match in sent.bone_map],
-            "findings": [asdict(finding) for finding in sent.findings],
-        }
-    )
-    return status
+    output.say(f"{options.out}: {status_of(findings)}")
+    output.findings(findings)
+    return output.finish(status_of(findings), {"out": str(options.out), **sent})
+
+
+def init(options: Namespace, output: Output) -> int:
+    path, here = Path(RECIPE_NAME), Path()
+    if path.exists():
+        raise InputError("It is there already.", "Edit it, or move it away first.", path)
+    kinds = {f"{file.parts[0]}/**/*" if file.parts[1:] else "*" for file in find_sources(here)}
+    patterns = [path_text(entry, here) for entry in options.paths] or sorted(kinds)
+    out = path_text(options.out or DEFAULT_OUT, here)
+    write_file(path, starter_text(patterns or ["characters/**/*"], out))
+    sources = [str(source) for source in read_recipe(path).cast if source.is_file()]
+    output.table(f"Wrote {path}. Its sources now are", [[name] for name in sources or ["(none)"]])
+    output.say('Run "pratfall build" to build them.')
+    return output.finish("passed", {"recipe": str(path), "sources": sources})
 
 
 def play(options: Namespace, output: Output) -> int:
-    from contextlib import redirect_stdout
-
     from .. import play
 
-    with redirect_stdout(output.stream):
-        return play.play(options.packages, options.port, not options.no_browser)
+    return play.play(options.packages, options.port, not options.no_browser)
 
 
-COMMANDS = {command.__name__: command for command in (build, validate, inspect, transfer, play)}
+COMMANDS = {run.__name__: run for run in (build, validate, inspect, transfer, init, play)}
+
+
+def _recipe(path: Path | None, options: Namespace, output: Output) -> RecipeFile:
+    if not path and not options.no_recipe and (path := find_recipe(Path.cwd())):
+        output.say(f"Using {shortest(path)}")
+    return read_recipe(shortest(path)) if path else RecipeFile(Path(os.devnull))
+
+
+def _settings_for(source: Path, options: Namespace, output: Output) -> Settings:
+    flags = settings_of(options)
+    diagnose(source, SOURCE_SUFFIXES)
+    return layered(_recipe(options.recipe, options, output).settings_for(source), flags)
+
+
+def _cast(options: Namespace, output: Output) -> tuple[RecipeFile, list[Member]]:
+    flags = settings_of(options)
+    paths = [path for path in options.paths if path.suffix.lower() != ".toml"]
+    named = [path for path in (options.recipe, *options.paths) if path and path not in paths]
+    if len(named) > 1:
+        raise InputError("Two recipes are given.", "Run each by itself.")
+    recipe = _recipe(named[0] if named else None, options, output)
+    if not paths and not recipe.path.is_file():
+        cause = f"No source is given, and there is no {RECIPE_NAME} here."
+        raise InputError(cause, 'Name a file, or write a recipe with "pratfall init".')
+    if options.junit and options.junit.suffix.lower() in (*CLIP_SUFFIXES, ".pratfall", ".toml"):
+        raise InputError("--junit would write over this.", "Give it an .xml file.", options.junit)
+    return recipe, gather(paths, recipe, flags, packages=options.command == "validate")
+
+
+def _run(
+    members: Sequence[Member],
+    waves: Sequence[Sequence[Member]],
+    task: Task,
+    options: Namespace,
+    output: Output,
+) -> list[Outcome]:
+    progress = Progress(output, len(members), options.annotations)
+    try:
+        outcomes = run_cast(waves, task, options.jobs or default_jobs(), options.timeout, progress)
+    finally:
+        progress.clear()
+    return [outcomes[member] for member in members]
+
+
+def _conclude(
+    outcomes: Sequence[Outcome], options: Namespace, output: Output, out: Path | None = None
+) -> int:
+    status = worst_status(outcomes)
+    document: dict[str, Any] = {"characters": list(map(outcome_json, outcomes))}
+    if len(outcomes) != 1:
+        _summarise(outcomes, output)
+    try:
+        if options.junit:
+            write_file(options.junit, junit_xml(f"pratfall {options.command}", outcomes))
+        if out and (index := write_index(out, outcomes)):
+            document["index"] = str(index)
+            output.say(f"The cast is shown in {index}")
+    except InputError as error:
+        return output.refuse(error, document)
+    return output.finish(status, document)
+
+
+def _summarise(outcomes: Sequence[Outcome], output: Output) -> None:
+    counts = Counter(outcome.status for outcome in outcomes)
+    skipped = sum(outcome.skipped for outcome in outcomes)
+    tally = "{passed} passed, {failed} failed, {bad-input} with bad input".format_map(counts)
+    output.log(f"{tally}; {skipped} unchanged" if skipped else tally)
+    for outcome in (outcome for outcome in outcomes if outcome.status != "passed"):
+        codes = dict.fromkeys(f.code for f in outcome.findings if f.severity == "error")
+        reason = outcome.error.cause if outcome.error else ", ".join(codes)
+        output.say(f"  {outcome.source}: {reason}")

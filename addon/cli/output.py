@@ -1,22 +1,40 @@
 """What the commands print: lines for people, or one JSON document."""
 
 import json
+import os
+import shutil
 import sys
+import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TextIO
 
+from ...exporters.annotations import annotations
+from ...exporters.outcome import EXIT_CODES, Outcome, error_json, finding_line, printable
 from ...rigs.findings import Finding, InputError
+from ..batch.cast import Member
 
-PASSED, FAILED, BAD_INPUT = 0, 1, 2
+_BAR = 20
+
+
+def _print(line: str, stream: TextIO) -> None:
+    with suppress(BrokenPipeError):  # as under `head`; the work still gets done
+        print(line, file=stream, flush=True)
 
 
 class Output:
-    def __init__(self, stream: TextIO, as_json: bool) -> None:
-        self.stream, self.as_json = stream, as_json
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+        self.lines = sys.stderr if as_json else sys.stdout
 
-    def say(self, line: str = "") -> None:
+    def log(self, line: str) -> None:
+        """Also beside a JSON document, on standard error."""
+        _print(printable(line), self.lines)
+
+    def say(self, line: str) -> None:
         if not self.as_json:
-            print(line, file=self.stream, flush=True)
+            self.log(line)
 
     def table(self, title: str, rows: Sequence[Sequence[str]]) -> None:
         self.say(f"{title}:")
@@ -27,15 +45,69 @@ class Output:
 
     def findings(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
-            self.say(f"  {finding.severity} [{finding.code}] {finding.message} {finding.fix}")
+            self.say(f"  {finding_line(finding)}")
 
-    def refuse(self, error: InputError) -> None:
-        print(f"pratfall: {error}", file=sys.stderr, flush=True)
+    def complain(self, message: str) -> None:
+        _print(printable(f"pratfall: {message}"), sys.stderr)
 
-    @staticmethod
-    def describe(error: InputError) -> dict[str, str]:
-        return {"file": error.file, "cause": error.cause, "remedy": error.remedy}
+    def refuse(self, error: InputError, done: Mapping[str, Any] | None = None) -> int:
+        self.complain(str(error))
+        return self.finish("bad-input", {**(done or {}), "error": error_json(error)})
 
-    def finish(self, document: Mapping[str, Any]) -> None:
+    def finish(self, status: str, document: Mapping[str, Any]) -> int:
         if self.as_json:
-            print(json.dumps(document, indent=2), file=self.stream, flush=True)
+            _print(json.dumps({"status": status, **document}, indent=2), sys.stdout)
+        return EXIT_CODES[status]
+
+
+class Progress:
+    """A line for each character as it ends and, on a terminal, a bar beneath them."""
+
+    def __init__(self, output: Output, total: int, annotate: bool) -> None:
+        self.output, self.total, self.annotate = output, total, annotate
+        self.done, self.start = 0, time.monotonic()
+        self.running: list[Member] = []
+        self.drawn = 0  # the length of the bar's line
+
+    def started(self, member: Member) -> None:
+        self.running.append(member)
+        self._draw()
+
+    def finished(self, member: Member, outcome: Outcome) -> None:
+        self.running.remove(member)
+        self.done += 1
+        self.clear()
+        place = f"[{self.done}/{self.total}] " if self.total > 1 else ""
+        if outcome.error:
+            self.output.complain(f"{place}{outcome.source}: {outcome.complaint}")
+        else:
+            made = outcome.package and outcome.package != outcome.source.parent
+            target = f" -> {outcome.package}" if made else ""
+            how = "unchanged" if outcome.skipped else f"{outcome.seconds:.1f} s"
+            self.output.log(f"{place}{outcome.source}{target}: {outcome.status} ({how})")
+        # Notes would bury a cast's errors; the reports have them.
+        self.output.findings(f for f in outcome.findings if self.total == 1 or f.severity != "info")
+        if self.annotate:
+            for line in annotations(outcome, Path(os.environ.get("GITHUB_WORKSPACE") or ".")):
+                self.output.log(line)
+        self._draw()
+
+    def clear(self) -> None:
+        if self.drawn:
+            print(f"\r{' ' * self.drawn}\r", end="", file=sys.stderr, flush=True)
+            self.drawn = 0
+
+    def _draw(self) -> None:
+        if not (self.running and sys.stderr.isatty()):
+            return
+        self.clear()
+        filled = _BAR * self.done // self.total
+        line = f"[{'#' * filled}{'.' * (_BAR - filled)}] {self.done}/{self.total}"
+        if self.done:
+            left = (time.monotonic() - self.start) / self.done * (self.total - self.done)
+            line += f", about {left / 60:.0f} min left" if left > 90 else ""
+        line = printable(f"{line}  {', '.join(member.name for member in self.running)}")
+        # No character takes more columns than bytes, so the line cannot wrap.
+        fitting = line.encode()[: max(shutil.get_terminal_size().columns - 1, 1)]
+        print(fitting.decode(errors="ignore"), end="", file=sys.stderr, flush=True)
+        self.drawn = len(fitting)

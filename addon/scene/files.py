@@ -1,7 +1,7 @@
 """Opens a source file in Blender."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,6 +27,12 @@ def watching_files() -> Iterator[set[Path]]:
         yield _watchers[-1]
     finally:
         _watchers.pop()
+
+
+def note_files(paths: Iterable[Path]) -> None:
+    absolute = [path.absolute() for path in paths]
+    for files in _watchers:
+        files.update(absolute)
 
 
 def open_file(path: Path) -> None:
@@ -58,9 +64,8 @@ def _reading(path: Path, suffixes: tuple[str, ...]) -> Iterator[None]:
         yield
     except (RuntimeError, OSError) as error:
         raise _unreadable(path, error) from error
-    for files in _watchers:
-        files.update([path.absolute(), *referred_files()])
-        files.update(gltf_references(path.absolute()) if path.suffix.lower() in _GLTF else ())
+    note_files([path, *referred_files()])
+    note_files(gltf_references(path) if path.suffix.lower() in _GLTF else ())
 
 
 def _unreadable(path: Path, error: Exception) -> InputError:

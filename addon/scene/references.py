@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 
 from ...exporters.diagnosis import is_lfs_pointer
+from ...exporters.recipe_paths import path_text
 from ...rigs.findings import Finding
 from .meshes import belongings
 
@@ -23,6 +24,14 @@ def _outside_images() -> list[bpy.types.Image]:
 def referred_files() -> list[Path]:
     """Textures and linked libraries, whether or not they are there."""
     return [_path_of(block) for block in (*_outside_images(), *bpy.data.libraries)]
+
+
+def move_references(folder: Path) -> None:
+    """Counts relative paths from `folder`, for a file that is saved elsewhere and moved there."""
+    blocks = [b for b in (*_outside_images(), *bpy.data.libraries) if not b.library]
+    for block in (block for block in blocks if block.filepath.startswith("//")):
+        text = path_text(bpy.path.abspath(block.filepath.replace("\\", "/")), folder)
+        block.filepath = text if Path(text).is_absolute() else f"//{text}"
 
 
 def _is_lost(path: Path) -> bool:

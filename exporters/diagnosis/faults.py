@@ -23,6 +23,8 @@ def check_file(path: Path, limit: str = "bytes") -> None:
     """That it is there, and holds what was meant to be fetched."""
     try:
         status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise InputError("It is a folder, with nothing to read in it.", "Check the path.")
         if not stat.S_ISREG(status.st_mode):
             raise InputError("It is not a file.", "Name a file.")
         check_limit(limit, status.st_size)
@@ -34,6 +36,8 @@ def check_file(path: Path, limit: str = "bytes") -> None:
         with path.open("rb"):
             pass
     except (FileNotFoundError, NotADirectoryError):
+        if "*" in str(path):
+            raise InputError("No source fits this pattern.", "Check the pattern.") from None
         raise InputError("There is no such file.", _look_beside(path)) from None
     except OSError as error:
         cause = f"It cannot be read: {error.strerror}."

@@ -1,5 +1,6 @@
 """Reads a glTF file's JSON alone: what it refers to, and how much it claims to hold."""
 
+import json
 import struct
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,6 @@ from urllib.parse import unquote
 
 from ...rigs.findings import InputError
 from ...rigs.input_limits import check_limit
-from ..documents import parse_json
 from .faults import AGAIN, check_file, cut_short
 
 _COMPRESSIONS = {
@@ -34,8 +34,8 @@ def gltf_document(path: Path) -> dict[str, Any]:
         else:
             text += file.read()
     try:
-        return dict(parse_json(text.decode("utf-8-sig")))
-    except (InputError, ValueError, TypeError):
+        return dict(json.loads(text))
+    except (ValueError, TypeError, RecursionError):
         raise cut_short("its JSON cannot be read") from None
 
 
@@ -68,7 +68,9 @@ def check_gltf(path: Path) -> None:
 
 def _file_of(entry: dict[str, Any], path: Path) -> Path | None:
     uri = entry.get("uri", "data:")
-    return None if uri.startswith("data:") else path.parent / unquote(uri).replace("\\", "/")
+    if uri.startswith("data:"):
+        return None
+    return path.resolve().parent / unquote(uri).replace("\\", "/")
 
 
 def _check_buffer(file: Path, length: int) -> None:

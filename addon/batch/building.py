@@ -1,0 +1,136 @@
+"""Builds one member of a cast, unless its package is up to date."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from ...exporters.diagnosis import diagnose
+from ...exporters.manifest import read_manifest
+from ...exporters.manifest_edits import is_edited
+from ...exporters.outcome import Outcome
+from ...exporters.recipe_paths import SOURCE_SUFFIXES, path_text, paths_in
+from ...exporters.replacing import check_replaceable, check_spares, clear_leftovers, writing_to
+from ...rigs.findings import Finding, InputError
+from . import records
+from .cast import Member
+from .pool import Worker
+
+_KEPT = Finding(
+    "manifest-kept",
+    "info",
+    "The manifest has been edited by hand, so it was kept and checked as it is.",
+    "Build with --force to replace it.",
+)
+
+
+@dataclass(frozen=True)
+class Builder:
+    cast: Sequence[Member]
+    out: Path
+    force: bool
+
+    @cached_property
+    def _needs(self) -> dict[Member, set[Member]]:
+        """Those whose packages a member takes a ragdoll, a skeleton or clips from."""
+        owners = {(self.out / member.name).resolve(): member for member in self.cast}
+
+        def needs(member: Member) -> set[Member]:
+            paths = [path.resolve() for path in paths_in(member.settings)]
+            return {owners[place] for p in paths for place in (p, p.parent) if place in owners}
+
+        return {member: needs(member) for member in self.cast}
+
+    def waves(self, members: Sequence[Member]) -> list[list[Member]]:
+        """A package is built before those that need it."""
+        sorter = TopologicalSorter({m: self._needs[m] - {m} for m in self.cast})
+        try:
+            sorter.prepare()
+        except CycleError as error:
+            names = " and ".join(dict.fromkeys(member.name for member in error.args[1]))
+            remedy = "Copy one of the manifests out of the output folder, and name the copy."
+            raise InputError(f"{names} need each other's packages.", remedy) from None
+        waves = []
+        while ready := set(sorter.get_ready()):
+            waves.append([member for member in members if member in ready])
+            sorter.done(*ready)
+        return waves
+
+    async def build(self, member: Member, worker: Worker) -> Outcome:
+        source, folder = member.source, self.out / member.name
+        with writing_to(folder):
+            clear_leftovers(folder)
+        record = records.read_record(folder)
+        if (
+            record
+            and not self.force
+            and (kept := await _if_current(member, folder, record, worker))
+        ):
+            return kept
+        diagnose(source, SOURCE_SUFFIXES)
+        with writing_to(folder):
+            check_replaceable(folder)
+            check_spares(folder, [other.source for other in self.cast])
+            if not self.force:
+                _check_owner(member, folder, record)
+                self._check_master(member, folder)
+        started, key = time.time(), records.key_of(source, member.settings)
+        try:
+            reply = await worker.ask("build", source, folder=folder, settings=member.settings)
+        except BaseException:
+            await worker.stop()
+            clear_leftovers(folder)
+            raise
+        inputs = map(Path, reply["files"])
+        record = records.Record(
+            source=path_text(source.resolve(), self.out.resolve()),
+            key=key,
+            inputs=records.input_digests(inputs, source, folder, (started, time.time())),
+            outputs=records.output_digests(folder),
+            findings=[found for found in reply["findings"] if found["code"] != "manifest-replaced"],
+            picture=reply["picture"],
+        )
+        records.write_record(folder, record)
+        findings = [Finding(**found) for found in reply["findings"]]
+        return Outcome(source, member.name, findings, package=folder)
+
+    def _check_master(self, member: Member, folder: Path) -> None:
+        """An edited manifest that others are built from is a source."""
+        users = [other for other in self.cast if member in self._needs[other]]
+        if users and member not in users and is_edited(folder):
+            raise InputError(
+                f'Its manifest has been edited by hand, and "{users[0].name}" is built from it.',
+                'Copy the manifest to your sources and name the copy as the "ragdoll".',
+            )
+
+
+async def _if_current(
+    member: Member, folder: Path, record: records.Record, worker: Worker
+) -> Outcome | None:
+    source, manifest = member.source, folder / f"{folder.name}.pratfall"
+    if not (
+        manifest.is_file()
+        and record.holds_for(source, records.key_of(source, member.settings), folder)
+    ):
+        return None
+    if not is_edited(folder):
+        return Outcome(source, member.name, record.found(), package=folder, skipped=True)
+    with suppress(InputError):  # a damaged one is built again
+        read_manifest(manifest)
+        reply = await worker.ask("validate", manifest, settings=member.settings)
+        findings = [_KEPT, *(Finding(**found) for found in reply["findings"])]
+        return Outcome(source, member.name, findings, package=folder, skipped=True)
+    return None
+
+
+def _check_owner(member: Member, folder: Path, record: records.Record | None) -> None:
+    """Two sources with one stem may also come in two runs."""
+    owner = (folder.parent.resolve() / record.source).resolve() if record else None
+    if owner and records.digest_of(owner) not in ("", records.digest_of(member.source)):
+        raise InputError(
+            f"{folder} is the package of another source, {owner}.",
+            'Give one of them a "name" in the recipe, use another folder, or pass --force.',
+        )

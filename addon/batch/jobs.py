@@ -1,0 +1,44 @@
+"""What a worker can be asked, from and to JSON's values."""
+
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ...exporters.outcome import finding_json
+from ...exporters.recipe_paths import Settings
+from ...exporters.report import thumbnail_png
+from .. import inspection, tasks
+from ..scene.files import watching_files
+
+
+def build(source: str, folder: str, settings: Settings) -> dict[str, Any]:
+    with watching_files() as files:
+        result = tasks.build(Path(source), Path(folder), settings)
+    return {
+        "findings": list(map(finding_json, result.findings)),
+        "files": sorted(map(str, files)),
+        "picture": b64encode(thumbnail_png(result.character)).decode(),
+    }
+
+
+def validate(source: str, settings: Settings) -> dict[str, Any]:
+    return {"findings": list(map(finding_json, tasks.validate(Path(source), settings)))}
+
+
+def inspect(source: str, settings: Settings) -> dict[str, Any]:
+    return inspection.inspect(Path(source), settings)
+
+
+def transfer(donor: str, source: str, out: str, settings: Settings) -> dict[str, Any]:
+    sent = tasks.transfer(Path(donor), Path(source), Path(out), settings)
+    return {
+        "bone_map": list(map(asdict, sent.bone_map)),
+        "findings": list(map(finding_json, sent.findings)),
+    }
+
+
+JOBS: dict[str, Callable[..., dict[str, Any]]] = {
+    job.__name__: job for job in (build, validate, inspect, transfer)
+}

@@ -1,0 +1,125 @@
+"""What each package was built from, by content, so that an unchanged one is not built again."""
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...exporters.recipe_paths import CLIP_SUFFIXES, Settings, path_text, relative_to
+from ...exporters.replacing import package_files, write_file
+from ...rigs.findings import Finding, InputError
+
+CACHE_NAME = ".pratfall-cache"
+_LAYERS = ("addon", "exporters", "rigs")
+
+
+@dataclass(frozen=True)
+class Record:
+    """No path in it is absolute, so that a moved or freshly cloned tree still counts as built."""
+
+    source: str  # counted from the output folder
+    key: str
+    inputs: Mapping[str, str]  # path, counted from the source's folder -> digest
+    outputs: Mapping[str, str]  # file of the package, but for the manifest -> digest
+    findings: list[dict[str, Any]]
+    picture: str
+
+    def found(self) -> list[Finding]:
+        return [Finding(**finding) for finding in self.findings]
+
+    def holds_for(self, source: Path, key: str, folder: Path) -> bool:
+        home = source.resolve().parent
+        return (
+            key == self.key
+            and all(digest_of(home / path) == digest for path, digest in self.inputs.items())
+            and output_digests(folder) == self.outputs
+        )
+
+
+def _record_path(folder: Path) -> Path:
+    return folder.parent / CACHE_NAME / f"{folder.name}.json"
+
+
+def read_record(folder: Path) -> Record | None:
+    try:
+        record = Record(**json.loads(_record_path(folder).read_bytes()))
+        record.found()
+    except (OSError, ValueError, TypeError):
+        return None
+    return record if folder.is_dir() else None
+
+
+def recorded_packages(out: Path) -> list[Path]:
+    return sorted(out / path.stem for path in (out / CACHE_NAME).glob("*.json"))
+
+
+def write_record(folder: Path, record: Record) -> None:
+    with suppress(InputError):  # without its record, a package is merely built again
+        write_file(_record_path(folder), json.dumps(asdict(record)))
+
+
+def digest_of(path: Path) -> str:
+    """Of a file's bytes, or of a folder's list of clip files. Empty for what is not there."""
+    try:
+        if path.is_dir():
+            names = sorted(p.name for p in path.iterdir() if p.suffix.lower() in CLIP_SUFFIXES)
+            return _digest_of_values(names)
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    except (OSError, ValueError):
+        pass
+    return ""
+
+
+def _digest_of_values(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+def key_of(source: Path, settings: Settings) -> str:
+    """Of all that is known before the source is opened."""
+    portable = relative_to(settings, source.resolve().parent)
+    return _digest_of_values(digest_of(source), portable, _program_digest())
+
+
+def input_digests(
+    files: Iterable[Path], source: Path, folder: Path, during: tuple[float, float]
+) -> dict[str, str]:
+    """A file that was saved `during` the build may have been read before, and so never matches."""
+    home, digests = source.resolve().parent, {}
+    for file in (file for file in files if file.resolve() != source.resolve()):
+        digest = digest_of(file)
+        own = file.resolve().is_relative_to(folder.resolve())
+        if digest and not own and during[0] <= file.stat().st_mtime <= during[1]:
+            digest = "changed meanwhile"
+        digests[path_text(os.path.normpath(file), home)] = digest
+    return digests
+
+
+def output_digests(folder: Path) -> dict[str, str]:
+    return {name: digest_of(folder / name) for name in package_files(folder.name)[1:]}
+
+
+@cache
+def _program_digest() -> str:
+    root = Path(__file__).parents[2]
+    files = (path for layer in _LAYERS for path in sorted((root / layer).rglob("*.*")))
+    code = [digest_of(path) for path in files if "__pycache__" not in path.parts]
+    return _digest_of_values(code, _blender_version(), np.__version__)
+
+
+def _blender_version() -> str:
+    if "bpy" in sys.modules:
+        return ".".join(map(str, sys.modules["bpy"].app.version))
+    with suppress(metadata.PackageNotFoundError):
+        return metadata.version("bpy")
+    return ""

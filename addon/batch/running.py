@@ -1,0 +1,86 @@
+"""Runs a cast. Whatever goes wrong with one member, the others go on."""
+
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+from ...exporters.cast_page import INDEX_NAME, Card, cast_html, is_cast_page
+from ...exporters.diagnosis import diagnose
+from ...exporters.manifest import read_manifest
+from ...exporters.manifest_edits import stored_report
+from ...exporters.outcome import Outcome
+from ...exporters.recipe_paths import SOURCE_SUFFIXES
+from ...exporters.replacing import write_file
+from ...rigs.findings import Finding
+from .cast import Member, is_manifest
+from .faults import as_input_error
+from .pool import Worker, work_through
+from .records import read_record, recorded_packages
+
+Task = Callable[[Member, Worker], Awaitable[Outcome]]
+
+
+class Watcher(Protocol):
+    def started(self, member: Member) -> None: ...
+
+    def finished(self, member: Member, outcome: Outcome) -> None: ...
+
+
+def run_cast(
+    waves: Sequence[Sequence[Member]], task: Task, jobs: int, timeout: float, watcher: Watcher
+) -> dict[Member, Outcome]:
+    outcomes = {}
+
+    async def handle(member: Member, worker: Worker) -> None:
+        watcher.started(member)
+        start = time.monotonic()
+        try:
+            outcome = await task(member, worker)
+        except Exception as error:
+            refusal = as_input_error(error).in_file(member.source)
+            outcome = Outcome(member.source, member.name, error=refusal)
+        outcomes[member] = replace(outcome, seconds=time.monotonic() - start)
+        watcher.finished(member, outcomes[member])
+
+    if jobs > 1:  # the heaviest first, so that no worker is left with one at the end
+        waves = [sorted(wave, key=_size, reverse=True) for wave in waves]
+    work_through(waves, handle, min(jobs, sum(map(len, waves))), timeout)
+    return outcomes
+
+
+def _size(member: Member) -> int:
+    with suppress(OSError):
+        return member.source.stat().st_size
+    return 0
+
+
+async def validate_member(member: Member, worker: Worker) -> Outcome:
+    if is_manifest(member.source):
+        read_manifest(member.source)
+    else:
+        diagnose(member.source, (*SOURCE_SUFFIXES, ".pratfall"))
+    reply = await worker.ask("validate", member.source, settings=member.settings)
+    findings = [Finding(**found) for found in reply["findings"]]
+    package = member.source.parent if is_manifest(member.source) else None
+    return Outcome(member.source, member.name, findings, package=package)
+
+
+def write_index(out: Path, outcomes: Sequence[Outcome]) -> Path | None:
+    """Of this run and of the packages that earlier ones left, once there are several."""
+    path, cards = out / INDEX_NAME, []
+    built = {outcome.name: outcome for outcome in outcomes if outcome.package}
+    refused = [outcome for outcome in outcomes if outcome.error]
+    for folder in dict.fromkeys([*recorded_packages(out), *(out / name for name in built)]):
+        record = read_record(folder)
+        outcome = built.get(folder.name)
+        if record and not outcome and all(other.name != folder.name for other in refused):
+            outcome = Outcome(Path(record.source), folder.name, record.found(), package=folder)
+        if outcome:
+            cards.append(Card(outcome, record.picture if record else "", stored_report(folder)))
+    if not (is_cast_page(path) if path.exists() else cards and len(cards) + len(refused) > 1):
+        return None
+    write_file(path, cast_html([*cards, *map(Card, refused)]))
+    return path

@@ -1,0 +1,49 @@
+"""The worker's side: one line of JSON in, one line out."""
+
+import ctypes
+import json
+import os
+import signal
+import sys
+from typing import Any
+
+from ...exporters.outcome import error_json
+from ...rigs.findings import InputError
+from .faults import as_input_error
+
+MARK = "pratfall-reply "  # Blender may have printed before the worker started
+_PR_SET_PDEATHSIG = 1
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
+    if sys.platform == "linux":  # also when it is killed; elsewhere they finish their character
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    # Blender prints from C as well as Python, so only the descriptor can keep it out of replies.
+    replies = os.fdopen(os.dup(1), "w", encoding="ascii")
+    os.dup2(2, 1)
+    try:
+        for line in os.fdopen(0, "rb"):
+            reply = json.dumps(_answer(**json.loads(line)), default=lambda number: number.item())
+            sys.stdout.flush()
+            print(f"\n{MARK}{reply}", file=replies, flush=True)
+    finally:
+        os._exit(0)  # some versions of bpy crash or hang as the interpreter exits
+
+
+def _answer(job: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    try:
+        _load_blender()
+        from .jobs import JOBS
+
+        return {"result": JOBS[job](**arguments)}
+    except Exception as error:
+        return {"error": error_json(as_input_error(error))}
+
+
+def _load_blender() -> None:
+    try:
+        import bpy  # noqa: F401
+    except ImportError as error:
+        remedy = "Install bpy and the system libraries that the README lists."
+        raise InputError(f"Blender cannot be loaded ({error}).", remedy) from error
