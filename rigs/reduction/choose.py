@@ -53,7 +53,10 @@ class Chooser:
         return kept
 
     def quick_fit(self, kept: Mask) -> tuple[Fit, Floats]:
-        return Fitter(self.study, self.kinship, kept).alternate(self.quick, 1, QUICK_STEPS)
+        fitter = Fitter(self.quick, self.kinship, kept)
+        if kept[self.useful].all() and not self.quick.rotations_only:
+            return fitter.trimmed(), self.quick.poses[:, kept]
+        return fitter.alternate(self.quick, 1, QUICK_STEPS)
 
     def _error(self, kept: Mask) -> float:
         if kept.tobytes() not in self._trials:

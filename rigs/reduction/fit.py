@@ -8,9 +8,9 @@ import numpy as np
 from ..skeleton import Skeleton
 from ..skin import Skin
 from ..transforms import Floats, Ints, Mask, apply, invert
-from .jointed import fit_jointed
+from .jointed import chain_of, fit_jointed
 from .motion import Target, fit_freely
-from .scaling import unshear
+from .scaling import Unsheared, unshear
 from .soles import GRIP_BY_AXIS
 from .study import Study
 from .surface import Gauge, Weights, flattened, stacked
@@ -67,9 +67,15 @@ class Fit:
         start, exact = unshear(skeleton, source_poses[:, self.kept]), study.exact[self.kept]
         if not study.rotations_only:
             return fit_freely(skeleton, start, target, exact, steps).poses
-        loose = skeleton.subtrees[:, skeleton.index(study.source.roles.hips)]
-        poses = fit_jointed(skeleton, start, target, exact, loose).poses
-        # A socket is no part of an avatar, so it may go on sliding over its parent.
+        return self._solve_jointed(start, target, exact, steps // 2)  # its steps go further
+
+    def _solve_jointed(self, start: Unsheared, target: Target, exact: Mask, steps: int) -> Floats:
+        source, skeleton = self.study.source, self.skeleton
+        loose = skeleton.subtrees[:, skeleton.index(source.roles.hips)]
+        chain = chain_of(skeleton, source.reference[self.kept], loose)
+        # A socket is no part of an avatar, so it may go on scaling and sliding over its parent.
+        unscaled = replace(start, scales=np.where(self._sockets[:, None], start.scales, 1))
+        poses = fit_jointed(chain, unscaled, target, exact, loose, steps).poses
         for bone in np.flatnonzero(self._sockets):
             parent = skeleton.parents[bone]
             moved = poses[:, parent] @ invert(start.poses[:, parent])

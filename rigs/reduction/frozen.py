@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..character import Character
+from ..clip import Clip
 from ..findings import InputError
 from ..transforms import Floats, Ints, Mask, affine, unit
 from .fit import Fit
@@ -76,6 +77,18 @@ def unchanged_clips(source: Character, frozen: Character) -> set[str]:
             if (gaps**2).sum(-1).mean() < (SAME_MOTION * frozen.height) ** 2:
                 same.add(clip.name)
     return same
+
+
+def shipped_clips(source: Character, frozen: Character) -> list[Clip]:
+    """The package's clips, with the shape keys of this source's meshes."""
+    own, meshes = {clip.name: clip for clip in source.clips}, {p.name for p in source.skin.parts}
+    clips = []
+    for clip in frozen.clips:
+        keys = {key: values for key, values in clip.shape_keys.items() if key[0] in meshes}
+        if clip.name in own and len(own[clip.name].poses) == len(clip.poses):
+            keys = {**own[clip.name].shape_keys, **keys}
+        clips.append(replace(clip, shape_keys=keys))
+    return clips
 
 
 def fit_frozen(fitter: Fitter, poses: Floats, frozen: Character) -> Fit:

@@ -1,4 +1,10 @@
-"""The refit for engines that play rotations only: each joint stays where its parent holds it."""
+"""The refit for engines that play rotations only: each joint stays where its parent holds it.
+
+A joint's place is then a sum of its ancestors' axes, so the skin is linear in the columns of the
+rotations and in the places of the few *loose* bones that may translate.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,74 +14,79 @@ from .motion import Target
 from .scaling import Unsheared
 from .surface import flattened
 
-STEPS = 3
+
+def chain_of(skeleton: Skeleton, rest: Floats, loose: Mask) -> Floats:
+    """(bones * 4, bones * 4): takes those columns to the poses', with the offsets of `rest`."""
+    offsets = skeleton.to_local(rest)[..., 3]
+    chain = np.eye(4 * len(skeleton))
+    for bone in np.flatnonzero(~loose):
+        parent = skeleton.parents[bone]
+        chain[:, 4 * bone + 3] = chain[:, 4 * parent : 4 * parent + 4] @ offsets[bone]
+    return chain
 
 
 def fit_jointed(
-    skeleton: Skeleton, start: Unsheared, target: Target, exact: Mask, loose: Mask
+    chain: Floats, start: Unsheared, target: Target, exact: Mask, loose: Mask, steps: int
 ) -> Unsheared:
-    """Gauss-Newton. Only `loose` bones translate, and `exact` ones keep the source's rotation.
-
-    A joint's place is a sum of its ancestors' axes, so the skin is linear in the columns of the
-    rotations and the loose places; `chain` takes those columns to the poses'.
-    """
+    """By Gauss-Newton. `exact` bones keep the source's rotation, and if loose its place."""
     frames, count = start.lost.shape
-    chain = _chain(skeleton, loose)
     soles = target.soles.reshape(-1, 4 * count) @ chain.T
     gripped = soles.T * target.sole_grips[:, None]
-    moments = chain @ flattened(target.moments) @ chain.T + gripped @ soles
+    moments = gripped @ soles
+    moments += chain @ flattened(target.moments) @ chain.T
     pull = target.pull.reshape(frames, 3, -1) @ chain.T
     pull += target.sole_places @ np.swapaxes(gripped, 1, 2)
     turning, shifting = np.flatnonzero(~exact), np.flatnonzero(loose & ~exact)
+    coupling = _coupling(moments, turning, shifting)
     turns, places = start.rotations.copy(), start.positions * loose[:, None]
 
     def columns() -> Floats:
         axes = turns * start.scales[..., None, :]
-        return np.swapaxes(np.concatenate([axes, places[..., None]], -1), 1, 2)
+        return np.concatenate([axes, places[..., None]], -1).swapaxes(1, 2).reshape(pull.shape)
 
-    for _ in range(STEPS):
+    for _ in range(steps):
         now = columns()
-        slope = (pull - now.reshape(pull.shape) @ moments).reshape(now.shape)
-        step = _newton_step(now, slope, moments, turning, shifting)
+        slope = pull - now @ moments
+        step = _newton_step(_by_bone(now), _by_bone(slope), coupling, turning, shifting)
         turns[:, turning] = rotation(step[:, : len(turning)]) @ turns[:, turning]
         places[:, shifting] += step[:, len(turning) :]
-    positions = np.swapaxes(columns().reshape(pull.shape) @ chain[:, 3::4], 1, 2)
-    return Unsheared(turns, start.scales, positions, start.lost)
+    positions = np.swapaxes(columns() @ chain[:, 3::4], 1, 2)
+    return replace(start, rotations=turns, positions=positions)
 
 
-def _chain(skeleton: Skeleton, loose: Mask) -> Floats:
-    offsets = skeleton.to_local(skeleton.bind)[:, :3, 3]
-    chain = np.eye(4 * len(skeleton))
-    for bone in np.flatnonzero(~loose):
-        parent = skeleton.parents[bone]
-        chain[:, 4 * bone + 3] = chain[:, 4 * parent : 4 * parent + 4] @ [*offsets[bone], 1]
-    return chain
+def _by_bone(columns: Floats) -> Floats:
+    return columns.reshape(len(columns), 3, -1, 4).swapaxes(1, 2)
+
+
+def _coupling(moments: Floats, turning: Ints, shifting: Ints) -> Floats:
+    """The moments among three columns for each unknown; a shift has its one column thrice."""
+    columns = np.append(4 * turning[:, None] + np.arange(3), np.repeat(4 * shifting + 3, 3))
+    return moments.take(columns, 1).take(columns, 2)
 
 
 def _newton_step(
-    columns: Floats, slope: Floats, moments: Floats, turning: Ints, shifting: Ints
+    columns: Floats, slope: Floats, coupling: Floats, turning: Ints, shifting: Ints
 ) -> Floats:
     """(frames, turning + shifting, 3): a turn for each of the first, a shift for the others."""
-    frames, _, count, _ = columns.shape
-    bones = np.concatenate([turning, shifting])
-    # How each unknown moves its own bone's columns: (frames, unknown bones, 3 axes, 3 rows, 4).
-    moves = np.zeros((frames, len(bones), 3, 3, 4))
-    axes = columns[:, :, turning, :3].transpose(0, 2, 1, 3)
+    frames, turns, count = len(columns), len(turning), len(turning) + len(shifting)
+    # How each unknown moves its bone's columns: (frames, row, bones, axis, column).
+    moves = np.zeros((frames, 3, count, 3, 3))
+    axes = columns[:, turning][..., :3]
     for axis, (row, other) in enumerate([(2, 1), (0, 2), (1, 0)]):
-        moves[:, : len(turning), axis, row, :3] = axes[:, :, other]
-        moves[:, : len(turning), axis, other, :3] = -axes[:, :, row]
-        moves[:, len(turning) :, axis, axis, 3] = 1
-    rows = moments.reshape(frames, count, 4, count, 4)[:, bones][:, :, :, bones]
-    half = moves.reshape(frames, len(bones), 9, 4) @ rows.reshape(frames, len(bones), 4, -1)
-    half = half.reshape(frames, 3 * len(bones), 3, len(bones), 4).transpose(0, 3, 2, 4, 1)
-    moves = moves.reshape(frames, len(bones), 3, 12)
-    curvature = (moves @ half.reshape(frames, len(bones), 12, -1)).reshape(
-        frames, -1, 3 * len(bones)
-    )
-    own = slope[:, :, bones].transpose(0, 2, 1, 3)
+        moves[:, row, :turns, axis], moves[:, other, :turns, axis] = (
+            axes[:, :, other],
+            -axes[:, :, row],
+        )
+        moves[:, axis, turns:, axis, 0] = 1
+    moves = moves.transpose(0, 2, 3, 1, 4)
+    half = moves.reshape(frames, count, 9, 3) @ coupling.reshape(frames, count, 3, -1)
+    half = half.reshape(frames, 3 * count, 3, count, 3).transpose(0, 3, 2, 4, 1)
+    moves = moves.reshape(frames, count, 3, 9)
+    curvature = (moves @ half.reshape(frames, count, 9, -1)).reshape(frames, 3 * count, -1)
+    own = np.concatenate([slope[:, turning][..., :3], slope[:, shifting][..., [3, 3, 3]]], 1)
     # As in the free fit, a pull from far away stiffens a turn.
-    stiffening = np.linalg.norm(own[..., :3], axis=(2, 3)) * (np.arange(len(bones)) < len(turning))
-    diagonal = np.arange(3 * len(bones))
-    curvature[:, diagonal, diagonal] += np.repeat(stiffening, 3, 1) + 1e-30
-    downhill = (moves @ own.reshape(frames, -1, 12, 1)).reshape(frames, -1, 1)
+    stiffening = np.linalg.norm(own, axis=(2, 3)) * (np.arange(count) < turns)
+    diagonal = np.arange(3 * count)
+    curvature[:, diagonal, diagonal] += np.repeat(stiffening, 3, 1)
+    downhill = (moves @ own.reshape(frames, count, 9, 1)).reshape(frames, -1, 1)
     return np.linalg.solve(curvature, downhill).reshape(frames, -1, 3)

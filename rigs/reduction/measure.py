@@ -65,7 +65,7 @@ def estimate_budgets(chooser: Chooser, kept: Mask, figures: Figures) -> tuple[Bu
     count, fewest, most = kept.sum(), chooser.wanted.sum(), chooser.useful.sum()
     budgets = {fewest, *(round(min(count, most) * factor) for factor in BUDGET_FACTORS)}
     measured = np.array([figures.rms_pct, figures.merged_rms_pct])
-    estimated = np.array(study_errors(*chooser.quick_fit(kept))) if count < most else np.zeros(2)
+    estimated = np.array(study_errors(*chooser.quick_fit(kept)))
     scale = np.where(estimated > NEGLIGIBLE, measured / np.maximum(estimated, NEGLIGIBLE), 1)
     errors = {int(count): measured}
     for budget in sorted(budgets):

@@ -8,6 +8,7 @@ from ..character import Character
 from ..transforms import Floats, Ints, affine, apply, unit
 
 TOLERANCE = 0.01  # of the height
+LOPSIDED = 0.015  # the share of the skin, unmatched on the other side, at which mirroring misleads
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,8 @@ def mirror_of(character: Character) -> Mirror:
     twins = skeleton.indices(character.roles.mirror.get(name, name) for name in skeleton.names)
     heads = skeleton.bind[:, :3, 3]
     across = heads - heads[twins]
-    if not across.any():
+    areas = character.skin.bone_areas(len(skeleton))
+    if not across.any() or np.abs(areas - areas[twins]).sum() > LOPSIDED * areas.sum():
         return Mirror(np.eye(4), twins, bones)
     normal = unit(np.sign(across @ across[(across**2).sum(1).argmax()]) @ across)
     offset = np.median(((heads + heads[twins]) @ normal)[twins != bones]) / 2

@@ -13,6 +13,7 @@ from .required import AVATAR_BONES, avatar_bones, root_motion_clips
 from .scaling import is_scaled, unshear
 
 MOST_STRETCH = 0.05  # of a bone's size
+MOST_SHIFT = 0.05  # of the height
 MOST_ERROR = 2.0  # percent of the character's size, as a clip's RMS
 
 
@@ -44,6 +45,31 @@ def lost_stretch(
             measured=amount,
             limit=MOST_STRETCH,
         )
+
+
+def lost_shifts(
+    source: Character, reduced: Character, pairs: Sequence[tuple[Clip, Clip]]
+) -> Iterator[Finding]:
+    """For a rotations-only fit: the clips whose joints it leaves far from their places."""
+    names, kept = reduced.skeleton.names, source.skeleton.indices(reduced.skeleton.names)
+    for before, after in pairs:
+        gaps = (
+            np.linalg.norm((before.poses[:, kept] - after.poses)[..., 3], axis=-1) / source.height
+        )
+        frame, bone = divmod(int(gaps.argmax()), len(kept))
+        if gaps.max() > MOST_SHIFT:
+            yield Finding(
+                "shift-lost",
+                "warning",
+                f"In {before.name}, rotations alone leave {names[bone]} {gaps.max():.0%} of the "
+                "height from its place.",
+                "If it shows, build without --humanoid and import the model as Generic.",
+                bone=names[bone],
+                clip=before.name,
+                frame=frame,
+                measured=float(gaps.max()),
+                limit=MOST_SHIFT,
+            )
 
 
 def large_errors(figures: Figures) -> Iterator[Finding]:

@@ -15,7 +15,7 @@ from .carry import Carrier
 from .choose import Chooser
 from .figures import Figures
 from .fitter import Fitter
-from .frozen import fit_frozen, frozen_bones, unchanged_clips
+from .frozen import fit_frozen, frozen_bones, shipped_clips, unchanged_clips
 from .heirs import kinship_of
 from .measure import estimate_budgets, measure
 from .required import demands_on, frozen_demands, matching, weighted_bones
@@ -76,7 +76,7 @@ def _onto_frozen(
     shipped = {clip.name for clip in frozen.clips}
     added = carrier.carry([clip for clip in source.clips if clip.name not in shipped])
     changed = (shipped & {clip.name for clip in source.clips}) - unchanged_clips(source, frozen)
-    reduction = _assemble(fitter, carrier, (*frozen.clips, *added), changed)
+    reduction = _assemble(fitter, carrier, (*shipped_clips(source, frozen), *added), changed)
     return replace(reduction, character=replace(reduction.character, reference=frozen.reference))
 
 
@@ -110,6 +110,7 @@ def _assemble(
     findings = (
         *notes.skeleton_notes(source, character, fit.study.rotations_only),
         *notes.lost_stretch(source, character, pairs),
+        *notes.lost_shifts(source, character, pairs if fit.study.rotations_only else ()),
         *notes.large_errors(figures),
         *notes.changed_clips(changed),
     )
