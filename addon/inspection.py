@@ -12,7 +12,7 @@ from ..rigs.character import Character
 from ..rigs.clip import travel
 from ..rigs.recovery.posture import offer_get_ups
 from .loading import blamed_on, read_character
-from .scene.meshes import belongings
+from .scene.meshes import HELPER, belongings
 from .tasks import open_source
 
 
@@ -57,7 +57,8 @@ def _facing(character: Character) -> str:
 
 def _meshes(armature: bpy.types.Object, character: Character) -> Iterator[dict[str, Any]]:
     parts = {part.name: part for part in character.skin.parts}
-    for obj in belongings(armature):
+    meshes = (obj for obj in bpy.context.scene.objects if obj.type == "MESH" and HELPER not in obj)
+    for obj in sorted({*belongings(armature), *meshes}, key=lambda obj: obj.name):
         part, mesh = parts.get(obj.name), obj.data
         keys = mesh.shape_keys.key_blocks.keys()[1:] if mesh and mesh.shape_keys else []
         yield {

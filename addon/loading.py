@@ -19,7 +19,7 @@ from ..rigs.recipe import Recipe
 from ..rigs.transforms import affine, invert
 from .scene.files import borrowed, open_file
 from .scene.links import SOURCE
-from .scene.meshes import belongings
+from .scene.meshes import belongings, check_strays, is_accessory
 from .scene.reading import read_rig
 from .scene.references import check_references, lost_libraries
 
@@ -50,8 +50,7 @@ def find_armature(
         return armatures[name].get(SOURCE) or armatures[name]
     sources = [armature for armature in armatures.values() if not armature.get(SOURCE)]
     skinned = [a for a in sources if any(obj.type == "MESH" for obj in belongings(a))]
-    # A bow with a rig of its own, held in a hand, is no second character.
-    skinned = [a for a in skinned if a.parent not in skinned]
+    skinned = [a for a in skinned if not any(is_accessory(a, other) for other in skinned)]
     if len(skinned) > 1:
         names = ", ".join(f'"{armature.name}"' for armature in skinned)
         raise InputError(f"It holds several characters: {names}.", "Choose one with --armature.")
@@ -68,7 +67,7 @@ def read_character(
     for path in _clip_files(recipe.add_clips):
         with blamed_on(path):
             character = add_clips(character, origin, _borrow_rig(path))
-    return character, [*findings, *check_references(armature)]
+    return character, [*findings, *check_references(armature), *check_strays(armature)]
 
 
 def load_character(path: Path, recipe: Recipe) -> tuple[Character, list[Finding]]:

@@ -9,8 +9,8 @@ _LISTED = """
     fall-blows-up fall-joint-opens fall-never-settles fit-unknown fit-without-clips
     get-up-ends-down get-up-floats get-up-not-played get-up-offered get-up-starts-standing
     get-up-under-floor get-up-wrong-way idle-generated idle-not-standing joint-off-bone
-    library-missing limit-unsteady manifest-kept manifest-replaced mass-ratio model-damaged
-    not-in-metres ragdoll-value reference-pose rest-outside-limits root-removed shift-lost
-    skin-error stretch-lost texture-missing unweighted-vertices
+    key-misspelt library-missing limit-unsteady manifest-kept manifest-replaced mass-ratio
+    mesh-left-out model-damaged not-in-metres ragdoll-value reference-pose rest-outside-limits root-removed
+    shift-lost skin-error stretch-lost texture-missing unweighted-vertices
 """
 CODES = tuple(_LISTED.split())

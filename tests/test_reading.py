@@ -226,6 +226,24 @@ def test_meshes_are_sorted_into_body_and_props_and_can_be_corrected():
         kinds(Blunderbus="out")
 
 
+def test_a_prop_held_by_a_constraint_follows_its_bone():
+    armature = open_hunter(clips=("Attack",))
+    prop = bpy.data.objects["Blunderbuss"]
+    prop.parent = None
+    held = prop.constraints.new("CHILD_OF")
+    held.target, held.subtarget = armature, "hand.L"
+    show(armature, bpy.data.actions["Attack"], 5)
+    character = assert_as_shown(armature, bpy.data.actions["Attack"], 12)
+    assert ("Blunderbuss", "hand.L") in [(p.name, p.carrier) for p in character.skin.parts]
+
+
+def test_a_mesh_that_no_bone_moves_is_named():
+    armature = open_hunter(clips=())
+    bpy.data.objects["Blunderbuss"].parent_type = "OBJECT"
+    _, findings = read_character(armature, Recipe())
+    assert [(f.code, f.mesh) for f in findings] == [("mesh-left-out", "Blunderbuss")]
+
+
 def test_two_characters_need_a_choice():
     armature = open_hunter()
     for obj in bpy.context.scene.objects:

@@ -122,6 +122,18 @@ CREATURES = {
         },
         6,
     ),
+    "spider on anchors": (
+        {
+            **SPINE,
+            "anchor": ("spine0", (0.05, 0.6, -0.1), (0.15, 0.6, -0.1)),
+            **{
+                k: v
+                for n in range(4)
+                for k, v in leg(f"l{n}_", "anchor", 0.1 * n - 0.25, 0.9).items()
+            },
+        },
+        8,
+    ),
     "snake": (chain("spine", "", *((0, 0.05, z / 4) for z in range(8))), 0),
     "blob": (chain("spine", "", (0, 0, 0), (0, 0.5, 0)), 0),
 }
@@ -140,6 +152,14 @@ def test_creatures_with_numbered_bones(kind):
     if legs:
         assert (roles.hips, roles.head) == (names["spine0"], names["spine4"])
         assert character.placement[2, 2] == pytest.approx(1)
+
+
+def test_a_legless_figure_stays_upright():
+    plan = {role: bone for role, bone in HUMAN.items() if bone[1][1] > 0.93}
+    plan["hand"] = ("lower_arm", (0.73, 1.45, 0), (0.8, 2.6, 0))
+    character = prepared(stick_rig(plan, family_names("unreal"))[0])
+    assert np.allclose(character.placement[:3, :3], np.eye(3))
+    assert [limb.kind for limb in character.roles.limbs] == ["arm", "arm"]
 
 
 def test_a_correction_wins_and_the_rest_follows():

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ...rigs.anatomy.names import read_name
+from ...rigs.findings import Finding
 from ...rigs.skeleton import Skeleton
 from ...rigs.skin import Part, Skin
 from ...rigs.transforms import Floats, Ints, affine, apply, invert
@@ -23,12 +24,23 @@ def is_skinned(obj: bpy.types.Object, armature: bpy.types.Object) -> bool:
     return by_modifier or (obj.parent == armature and obj.parent_type == "ARMATURE")
 
 
-def carrier_link(obj: bpy.types.Object, armature: bpy.types.Object) -> bpy.types.Object | None:
-    """The object, or its ancestor, that is parented to one of the armature's bones."""
-    while obj.parent and obj.parent != armature:
+def carrier_of(obj: bpy.types.Object, armature: bpy.types.Object) -> str:
+    """The bone that the object, or an ancestor, is parented or constrained to; else ""."""
+    while obj and obj != armature:
+        bones = [
+            constraint.subtarget
+            for constraint in obj.constraints
+            if constraint.type in ("CHILD_OF", "COPY_TRANSFORMS")
+            and constraint.target == armature
+            and constraint.influence > 0.5
+            and not constraint.mute
+        ]
+        bones += [obj.parent_bone] * (obj.parent == armature and obj.parent_type == "BONE")
+        for bone in bones:
+            if bone in armature.data.bones:
+                return str(bone)
         obj = obj.parent
-    on_bone = obj.parent and obj.parent_type == "BONE" and obj.parent_bone in armature.data.bones
-    return obj if on_bone else None
+    return ""
 
 
 def belongings(armature: bpy.types.Object) -> list[bpy.types.Object]:
@@ -37,12 +49,41 @@ def belongings(armature: bpy.types.Object) -> list[bpy.types.Object]:
 
     def belongs(obj: bpy.types.Object) -> bool:
         if obj.type == "EMPTY":
-            return read_name(obj.name).part == "socket" and bool(carrier_link(obj, armature))
-        moved = obj.type == "MESH" and (is_skinned(obj, armature) or carrier_link(obj, armature))
+            return read_name(obj.name).part == "socket" and bool(carrier_of(obj, armature))
+        moved = obj.type == "MESH" and (is_skinned(obj, armature) or carrier_of(obj, armature))
         return bool(moved and obj.data.vertices)
 
     found = [o for o in bpy.context.scene.objects if o not in shapes and HELPER not in o]
     return sorted(filter(belongs, found), key=lambda obj: obj.name)
+
+
+def is_accessory(armature: bpy.types.Object, main: bpy.types.Object) -> bool:
+    """A bow or a pair of eyes with a small rig of its own is no second character."""
+    bones, most = len(armature.data.bones), len(main.data.bones)
+    return bones < most and (armature.parent == main or bones <= min(most / 4, 5))
+
+
+def check_strays(armature: bpy.types.Object) -> list[Finding]:
+    """Meshes that look like the character's, but that none of its bones moves."""
+    rigs = [
+        o for o in bpy.context.scene.objects if o.type == "ARMATURE" and is_accessory(o, armature)
+    ]
+    near = {*armature.children_recursive, *(obj for rig in rigs for obj in belongings(rig))}
+    shapes = {bone.custom_shape for bone in armature.pose.bones}
+    return [
+        Finding(
+            "mesh-left-out",
+            "warning",
+            f'"{obj.name}" follows no bone of "{armature.name}", and is left out.',
+            "Skin it, or parent it to a bone. To silence this, hide it from renders.",
+            mesh=obj.name,
+        )
+        for obj in sorted(near - shapes - set(belongings(armature)), key=lambda obj: obj.name)
+        if obj.type == "MESH"
+        and obj.data.polygons
+        and HELPER not in obj
+        and not is_left_out(obj, {})
+    ]
 
 
 def is_left_out(obj: bpy.types.Object, chosen: Mapping[str, str]) -> bool:
@@ -114,7 +155,10 @@ def _in_armature_space(obj: bpy.types.Object, armature: bpy.types.Object) -> Flo
     while obj and obj != armature:
         if not obj.parent or obj.constraints:
             placed = obj.matrix_world if obj.constraints else obj.matrix_basis
-            return invert(as_array(armature.matrix_world)) @ as_array(placed) @ matrix
+            matrix = invert(as_array(armature.matrix_world)) @ as_array(placed) @ matrix
+            if posed := armature.pose.bones.get(carrier_of(obj, armature)):
+                return as_array(posed.bone.matrix_local) @ invert(as_array(posed.matrix)) @ matrix
+            return matrix
         matrix = as_array(obj.matrix_parent_inverse) @ as_array(obj.matrix_basis) @ matrix
         if obj.parent_type == "BONE" and obj.parent.type == "ARMATURE":
             bone = obj.parent.data.bones.get(obj.parent_bone)
@@ -133,8 +177,7 @@ def read_skin(
     pieces = []
     for obj in objects:
         start = parts[-1].stop if parts else 0
-        link = None if is_skinned(obj, armature) else carrier_link(obj, armature)
-        carrier = link.parent_bone if link else ""
+        carrier = "" if is_skinned(obj, armature) else carrier_of(obj, armature)
         matrix = space @ _in_armature_space(obj, armature)
         if obj.type != "MESH":
             parts.append(Part(obj.name, "prop", start, start, carrier, matrix))

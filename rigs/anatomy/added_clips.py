@@ -69,7 +69,8 @@ def _alignment(
     limbs = character.skeleton.subtrees[character.skeleton.index(character.roles.hips)][parents]
     limbs &= parents >= 0
     lengths = [np.linalg.norm(p - p[above[parents]], axis=1)[limbs] for p in (here, there)]
-    scale = lengths[0].sum() / max(lengths[1].sum(), 1e-30)
+    ratios = lengths[0][lengths[1] > 0] / lengths[1][lengths[1] > 0]
+    scale = np.median(ratios) if len(ratios) else 1.0
     if np.abs(lengths[0] - scale * lengths[1]).sum() > 0.1 * lengths[0].sum():
         raise _other_rig("its bones have other lengths")
     turn = nearest_rotation(origin)

@@ -74,8 +74,8 @@ def _up(figure: Figure, tree: Tree) -> Floats:
     """Y, unless the legs and the spine lie in one line along another axis."""
     symmetry = find_symmetry(figure, tree)
     branches = [b for b in find_branches(figure, tree, symmetry) if len(b.chain) > 1]
-    if not branches:
-        return UP
+    if len(branches) < 2 and not any(branch.named_leg for branch in branches):
+        return UP  # one pair alone may be arms, wings or ears
     legs = min(branches, key=lambda b: (not b.named_leg, len(tree.path(b.tops[0])), -b.share))
     rise = -legs.reach / legs.length
     body = figure.shares @ figure.centres - legs.base - legs.reach
@@ -93,6 +93,8 @@ def _limb_kinds(
     left = [b for b in branches if not on_head[b.tops[0]] or b.low < 0.1 or b.named_arm]
     floor = min((branch.low for branch in left), default=1.0)
     standing = [b for b in left if b.low < min(floor + 0.12, 0.35)]
+    if len(left) == 1 and left[0].named_arm:
+        standing = []
     standing = [b for b in standing if b.share > 0.2 * max(other.share for other in standing)]
     standing.sort(key=lambda b: -float(np.linalg.norm(b.base - snout)))
     kinds = {}
@@ -176,6 +178,8 @@ def _trunk_roles(
     hips = fork(kinds["leg"]) if "leg" in kinds else 0
     if said[hips] == "spine" and "hips" in said[:hips]:  # 3ds Max hangs the thighs on the spine
         hips = hips - 1 - said[:hips][::-1].index("hips")
+    if "head" in said[: hips + 1]:  # a snake may be rigged from its head, and is all tail
+        return {"hips": path[hips], "chest": path[hips]}
     fore = kinds.get("arm") or kinds.get("front_leg")
     chest = fork(fore) if fore else hips
     stop = next((p for p in range(hips + 1, len(path)) if said[p] in ("neck", "head")), len(path))

@@ -38,7 +38,7 @@ class Branch:
 def find_branches(figure: Figure, tree: Tree, symmetry: Symmetry) -> list[Branch]:
     """The pairs that are long enough to be limbs."""
     branches = []
-    for tops in symmetry.branches:
+    for tops in (t for pair in symmetry.branches for t in _fanned(figure, tree, symmetry, pair)):
         chains = [_longest_chain(figure, tree, top) for top in tops]
         chain, inside = chains[0], tree.subtrees[list(tops)].any(0)
         line = np.vstack([figure.heads[chain], figure.tips[chain[-1]]])
@@ -53,6 +53,25 @@ def find_branches(figure: Figure, tree: Tree, symmetry: Symmetry) -> list[Branch
                 Branch(tops, chain, float(figure.shares @ inside), length, base, reach, low, parts)
             )
     return branches
+
+
+def _fanned(
+    figure: Figure, tree: Tree, symmetry: Symmetry, tops: tuple[int, int]
+) -> list[tuple[int, int]]:
+    """The pair itself; or, where it is a short anchor as for a spider's legs, those on it."""
+
+    def reach(bone: int) -> float:
+        ends = figure.tips[tree.subtrees[bone]]
+        return float(np.linalg.norm(ends - figure.heads[bone], axis=1).max())
+
+    whole = reach(tops[0])
+    for bone in _longest_chain(figure, tree, tops[0])[:3]:
+        long = [c for c in tree.children(bone) if reach(c) > 0.6 * whole and c in symmetry.twins]
+        long = [child for child in long if tree.subtrees[child].sum() > 2]
+        if len(long) > 1:
+            pairs = ((child, symmetry.twins[child]) for child in long)
+            return [found for pair in pairs for found in _fanned(figure, tree, symmetry, pair)]
+    return [tops]
 
 
 def _longest_chain(figure: Figure, tree: Tree, top: int) -> list[int]:

@@ -89,7 +89,9 @@ def _mirror_plane(
             apart = np.linalg.norm(figure.heads[a] - figure.heads[b]) > 0.01
             ends = (figure.heads if apart else masses)[[a, b]]
             line = ends[0] - ends[1]
-            uneven = np.ptp(np.linalg.norm(ends - figure.heads[parent], axis=1))
+            # The plane between true twins passes through their parent, and near the hips.
+            off_plane = np.abs((figure.heads[[parent, tree.top]] - ends.mean(0)) @ unit(line))
+            uneven = off_plane @ (0.5, 0.3)
             weight = _likeness(areas, a, b) ** 4 * (areas[a] + areas[b])
             weight *= np.exp(-uneven / (0.15 * np.linalg.norm(line) + 1e-9))
             weight *= (1 if counts[a] == counts[b] else 0.3) * (1 + 9 * _named_twins(figure, a, b))

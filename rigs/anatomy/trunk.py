@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..transforms import Floats, Mask, unit
+from ..transforms import FORWARD, Floats, Mask, unit
 from .figure import Figure
 from .limbs import Branch
 from .symmetry import Symmetry
@@ -27,6 +27,7 @@ def head_path(figure: Figure, tree: Tree, central: Mask, branches: list[Branch])
             + min(sum(bearer in path for bearer in bearers), 3)
             + 2 * figure.shares[path].sum()
             + 3 * figure.girths[path[-2:]].max()  # a tail tapers
+            + 0.6 * unit(figure.centres[path[-1]] - figure.shares @ figure.centres) @ FORWARD
         )
 
     leaves = np.flatnonzero(central & ((tree.subtrees & central).sum(1) == 1))
@@ -67,12 +68,13 @@ def find_tail(
     for leaf in np.flatnonzero(central & ((tree.subtrees & central).sum(1) == 1)):
         path = tree.path(leaf)
         chain = [bone for bone in path if bone not in spine and bone not in tree.path(spine[0])]
-        if not chain or tree.parents[chain[0]] not in spine[: max(1, (len(spine) + 1) // 2)]:
+        if not chain or tree.parents[chain[0]] not in spine:
             continue
         said = {figure.names[bone].part for bone in chain}
-        reach = figure.tips[leaf] - figure.heads[chain[0]]
-        length = float(np.linalg.norm(reach))
-        backward = unit(reach) @ forward < -0.3 and length > 0.12 and len(chain) > 1
-        if ("tail" in said or (backward and "dress" not in said)) and length > longest:
+        length = float(np.linalg.norm(figure.tips[leaf] - figure.heads[chain[0]]))
+        at_rump = spine.index(tree.parents[chain[0]]) <= (len(spine) - 1) // 2
+        behind = unit(figure.tips[leaf] - figure.shares @ figure.centres) @ forward < -0.4
+        shaped = at_rump and behind and length > 0.12 and len(chain) > 1 and "dress" not in said
+        if ("tail" in said or shaped) and length > longest:
             best, longest = chain, length
     return best
