@@ -14,7 +14,13 @@ import bpy
 
 from ..exporters.glb import Glb
 from ..exporters.glb_model import joint_nodes
-from ..exporters.manifest import Manifest, describe_bones, describe_clips, manifest_text
+from ..exporters.manifest import (
+    Manifest,
+    describe_bones,
+    describe_clips,
+    manifest_text,
+    read_manifest,
+)
 from ..exporters.manifest_edits import DIGEST_KEY, keep_edits, manifest_digest
 from ..exporters.package import Package, read_package
 from ..exporters.replacing import replacing
@@ -73,6 +79,8 @@ class Steps:
     def fitted(self) -> tuple[Ragdoll, Transfer | None]:
         ragdoll, transfer = make_ragdoll(self.source, self.recipe, load_ragdoll(self.armature))
         self.findings += transfer.findings if transfer else []
+        if self.recipe.ragdoll.lower().endswith(".pratfall"):
+            self.findings += read_manifest(Path(self.recipe.ragdoll)).findings
         return ragdoll, transfer
 
     @property

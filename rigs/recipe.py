@@ -10,7 +10,7 @@ from .codes import CODES
 from .events import check_event
 from .findings import InputError, unknown_name
 
-_RANGES = {
+RANGES = {
     "height": (0, 10_000),
     "bones": (1, 10_000),
     "mass": (0, 1e9),
@@ -103,8 +103,8 @@ def _as_kind(key: str, value: Any, kind: Any) -> Any:
 
 
 def _check_value(key: str, value: Any) -> None:
-    if key in _RANGES and not _RANGES[key][0] <= value <= _RANGES[key][1]:
-        low, high = _RANGES[key]
+    if key in RANGES and not RANGES[key][0] <= value <= RANGES[key][1]:
+        low, high = RANGES[key]
         raise InputError(f'"{key}" cannot be {value}.', f"Give a value from {low} to {high}.")
     if key in _CHOICES:
         items = value.values() if isinstance(value, Mapping) else value

@@ -100,7 +100,7 @@ def _edited_joint(joint: Joint, obj: bpy.types.Object | None) -> Joint:
     if obj is None:
         return joint
     position, quat, scale = decompose(TO_Y_UP @ as_array(obj.matrix_basis))
-    before, neutral = quat_to_matrix([joint.neutral, quat])
+    before, neutral = quat_to_matrix(joint.neutral), quat_to_matrix(quat)
     if not _same(position, joint.position, np.abs(joint.position).max()):
         joint = replace(joint, position=as_vector(position))
     if not _same(neutral, before):

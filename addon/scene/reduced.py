@@ -81,7 +81,7 @@ def write_copy(
             remove_double(copy)
         kept, (copy, parts) = {}, write_double(source, character, "reduced")
     copy[HEIGHT] = character.height
-    for part in (part for part in character.skin.parts if part.stop > part.start):
+    for part in (part for part in character.skin.parts if not part.is_attached):
         note_weights(parts[part.name], character, part, edits.weights.get(part.name))
     takes = {take.name: take for take in find_takes(source, belongings(source))}
     for clip in (clip for clip in character.clips if clip.name not in kept):

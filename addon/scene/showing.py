@@ -72,7 +72,9 @@ def play_along(source: bpy.types.Object) -> None:
     """Gives the copy its own version of the action that the source is playing, if there is one."""
     copy = links.copy_of(source)
     playing = source.animation_data.action if source.animation_data else None
-    for action in actions_of(copy).values() if copy and playing else ():
+    if copy is None or playing is None:
+        return
+    for action in actions_of(copy).values():
         if action.get(PLAYS) == playing.name:
             assign(copy, action)
 

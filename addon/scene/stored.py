@@ -4,6 +4,7 @@ objects beside it, so that the file opens, and builds, without the extension."""
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -11,6 +12,8 @@ import bpy
 from ...exporters.documents import Entry, parse_json
 from ...exporters.manifest import FORMAT_VERSION, check_version
 from ...exporters.manifest_ragdoll import ragdoll_document, read_ragdoll
+from ...exporters.recipe_file import layered
+from ...exporters.recipe_paths import anchored
 from ...rigs.character import Character
 from ...rigs.findings import InputError
 from ...rigs.ragdoll.model import Ragdoll
@@ -19,7 +22,6 @@ from . import colliders, links
 
 SETTINGS, RAGDOLL = "pratfall_settings", "pratfall_ragdoll"
 NOTES = "pratfall_notes"  # what the panel shows of the last run; no build reads it
-_PATHS = ("skeleton", "ragdoll", "face_up", "face_down")
 
 
 def _load(armature: bpy.types.Object, key: str) -> Entry | None:
@@ -55,11 +57,8 @@ def stored_recipe(armature: bpy.types.Object) -> Recipe:
 
 def load_recipe(armature: bpy.types.Object, overrides: Mapping[str, Any]) -> Recipe:
     """The armature's own settings, under those from flags and the recipe file."""
-    recipe = stored_recipe(armature)
-    # Blender starts a path with // to count it from the .blend.
-    paths = {name: bpy.path.abspath(getattr(recipe, name)) for name in _PATHS}
-    paths["add_clips"] = [bpy.path.abspath(path) for path in recipe.add_clips]
-    return recipe.updated(paths).updated(overrides)
+    own = anchored(stored_recipe(armature).settings(), Path(bpy.data.filepath).parent)
+    return Recipe().updated(layered(own, overrides))
 
 
 def store_recipe(armature: bpy.types.Object, recipe: Recipe) -> None:

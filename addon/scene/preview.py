@@ -1,0 +1,224 @@
+"""A fall and its get-up on the timeline, played by a stand-in that is gone afterwards.
+
+Nothing of the artist's is posed or keyed, so ending a preview has no edit to take back. What it
+does change in the scene is noted on the stand-in, and so outlives an undo or a save.
+"""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import bpy
+import numpy as np
+
+from ...rigs.blend import Recovery, align_root, blend_weight, cache_pose, choose_lying, get_up
+from ...rigs.character import Character
+from ...rigs.clip import Clip
+from ...rigs.ragdoll.falling import Fall
+from ...rigs.recipe import Recipe
+from ...rigs.transforms import Floats, arc, beside, decompose
+from . import colliders, links, showing
+from .actions import assign
+from .links import PREVIEW
+from .meshes import belongings
+from .reduced import remove_double, write_double
+from .takes import OWNER, scene_fps
+from .writing import pose_channels, write_clip
+
+_MARKERS = ("Launch", "At Rest", "Blended", "Standing")
+_MARK = "\N{BLACK RIGHT-POINTING SMALL TRIANGLE} "  # sets our markers apart from the artist's
+_HOLD_SECONDS = 0.5  # at the end, before playback loops
+_REMEMBERED = 4  # earlier previews, which an undo can bring back
+
+
+@dataclass(eq=False)
+class Rehearsal:
+    """What a preview plays. It is not saved: a reopened one plays, but cannot be changed."""
+
+    character: Character
+    recovery: Recovery | None  # None for a drop test, which has no get-up
+    falls: Mapping[str, Fall]  # by "face_up" and "face_down"; a lone one by any name
+    # The slider's last place and value, and the two poses there as channels.
+    scrubbed: tuple[tuple[str, int], float, Floats, Floats] | None = field(default=None, init=False)
+
+
+_rehearsals: dict[str, Rehearsal] = {}
+
+
+def rehearsal_of(rig: bpy.types.Object) -> Rehearsal | None:
+    return _rehearsals.get(rig[PREVIEW]["token"]) if PREVIEW in rig else None
+
+
+def forget() -> None:
+    _rehearsals.clear()
+
+
+def previews() -> list[bpy.types.Object]:
+    """Also one that was deleted from the scene: it has yet to be ended."""
+    return [obj for obj in bpy.data.objects if PREVIEW in obj]
+
+
+def start(
+    source: bpy.types.Object, rehearsal: Rehearsal, recipe: Recipe, fall: str
+) -> bpy.types.Object:
+    """In place of any other preview, since there is one timeline."""
+    end()
+    scene, objects = bpy.context.scene, bpy.context.view_layer.objects
+    before = {
+        "token": uuid.uuid4().hex,
+        "scene": scene,
+        "range": [scene.use_preview_range * 1, scene.frame_preview_start, scene.frame_preview_end],
+        "frame": scene.frame_current,
+        "mode": objects.active.mode if objects.active else "OBJECT",
+        "selected": {str(place): obj for place, obj in enumerate(objects.selected)},
+        **({"active": objects.active} if objects.active else {}),
+    }
+    showing.leave_mode()
+    rig, parts = write_double(source, rehearsal.character, "preview")
+    rig[PREVIEW] = before
+    for token in list(_rehearsals)[:-_REMEMBERED]:
+        del _rehearsals[token]
+    _rehearsals[before["token"]] = rehearsal
+    for obj in parts.values():
+        obj.hide_select = True
+    for bone in rig.pose.bones:  # a pose made here would be lost with the stand-in
+        bone.lock_location = bone.lock_rotation = bone.lock_scale = (True, True, True)
+        bone.lock_rotation_w = True
+    copy = links.copy_of(source)
+    showing.cover(rig, [source, *belongings(source), *([copy, *copy.children] if copy else [])])
+    colliders.follow(source, rig)
+    showing.activate(rig, alone=True)
+    stage(rig, recipe, fall)
+    scene.frame_set(0)
+    return rig
+
+
+def stage(rig: bpy.types.Object, recipe: Recipe, fall: str = "") -> None:
+    """Keys one of the falls, by default the same as before, with the recipe's blend."""
+    rehearsal, scene = rehearsal_of(rig), bpy.context.scene
+    if rehearsal is None:
+        return
+    state = rig[PREVIEW]
+    state["fall"] = fall = fall or state["fall"]
+    skeleton, rate, played = rehearsal.character.skeleton, scene_fps(scene), rehearsal.falls[fall]
+    state["rest"] = rest = int(np.ceil(played.seconds * rate - 1e-6))
+    poses = Clip("", played.fps, played.poses).sample(skeleton, np.arange(rest + 1) / rate)
+    moments = [0, rest]
+    if rehearsal.recovery:
+        recovery, clip = _timed(rehearsal.recovery, recipe), get_up_of(rehearsal, fall)
+        count = int(np.ceil(max(clip.seconds, recovery.blend_seconds) * rate - 1e-6))
+        risen = get_up(skeleton, recovery, played.poses[-1], clip, np.arange(count + 1) / rate)
+        poses = np.concatenate([poses[:-1], risen])
+        moments += [rest + int(np.ceil(recovery.blend_seconds * rate - 1e-6)), rest + count]
+    bpy.data.batch_remove([action for action in bpy.data.actions if action.get(OWNER) == rig])
+    assign(rig, write_clip(rig, skeleton, Clip("Pratfall Preview", rate, poses)))
+    _mark(scene, moments)
+    _set_range(scene, True, 0, moments[-1] + round(_HOLD_SECONDS * rate))
+    rehearsal.scrubbed = None
+
+
+def _timed(recovery: Recovery, recipe: Recipe) -> Recovery:
+    return replace(recovery, blend_seconds=recipe.blend_seconds, easing=recipe.easing)
+
+
+def get_up_of(rehearsal: Rehearsal, fall: str) -> Clip:
+    """The clip that a game would choose after this fall."""
+    character, recovery = rehearsal.character, rehearsal.recovery
+    assert recovery
+    rest = rehearsal.falls[fall].poses[-1]
+    lying = choose_lying(character.skeleton, character.reference, recovery, rest)
+    return character.clip(recovery.clip_name(lying))
+
+
+def _mark(scene: bpy.types.Scene, frames: list[int]) -> None:
+    markers = scene.timeline_markers
+    for marker in [m for m in markers if m.name in [_MARK + name for name in _MARKERS]]:
+        markers.remove(marker)
+    for name, frame in zip(_MARKERS, frames, strict=False):
+        markers.new(_MARK + name, frame=frame).select = False
+
+
+def _set_range(scene: bpy.types.Scene, used: bool, first: int, last: int) -> None:
+    scene.use_preview_range = True  # while it is off, setting one end resets the other
+    scene.frame_preview_start, scene.frame_preview_end = first, last
+    scene.use_preview_range = bool(used)
+
+
+def _seconds_up(rig: bpy.types.Object) -> float:
+    scene = bpy.context.scene
+    return float(max(0, scene.frame_current - rig[PREVIEW]["rest"]) / scene_fps(scene))
+
+
+def _place(rig: bpy.types.Object) -> tuple[str, int]:
+    return rig[PREVIEW]["fall"], bpy.context.scene.frame_current
+
+
+def weight(rig: bpy.types.Object, recipe: Recipe) -> float:
+    """Where the slider stands: where it was left, until the frame changes."""
+    rehearsal = rehearsal_of(rig)
+    if rehearsal is None or rehearsal.recovery is None:
+        return 0.0
+    if rehearsal.scrubbed and rehearsal.scrubbed[0] == _place(rig):
+        return rehearsal.scrubbed[1]
+    rehearsal.scrubbed = None
+    return float(blend_weight(_timed(rehearsal.recovery, recipe), _seconds_up(rig)))
+
+
+def scrub(rig: bpy.types.Object, share: float) -> None:
+    """Poses the stand-in between the cached ragdoll (0) and the clip at the current frame (1).
+
+    This is `rigs.blend.blend`, on channels that are worked out once for each frame.
+    """
+    rehearsal = rehearsal_of(rig)
+    if rehearsal is None or rehearsal.recovery is None:
+        return
+    place, last = _place(rig), rehearsal.scrubbed
+    cached, animated = last[2:] if last and last[0] == place else _ends(rig, rehearsal)
+    rehearsal.scrubbed = place, share, cached, animated
+    mixed = cached + share * (animated - cached)
+    turns = arc(cached[:, 3:7], animated[:, 3:7], share)
+    for channel, values in (
+        ("location", mixed[:, :3]),
+        ("rotation_quaternion", turns),
+        ("scale", mixed[:, 7:]),
+    ):
+        rig.pose.bones.foreach_set(channel, values.astype(np.float32).ravel())
+    rig.update_tag(refresh={"DATA"})
+
+
+def _ends(rig: bpy.types.Object, rehearsal: Rehearsal) -> tuple[Floats, Floats]:
+    """(bones, 10) twice: location, quaternion and scale, in Blender's order."""
+    skeleton, recovery, fall = rehearsal.character.skeleton, rehearsal.recovery, _place(rig)[0]
+    assert recovery
+    clip, rest = get_up_of(rehearsal, fall), rehearsal.falls[fall].poses[-1]
+    root = align_root(skeleton, recovery, rest, clip.poses[0])
+    cached = skeleton.to_model(cache_pose(skeleton, recovery, rest, clip.poses[0], root))
+    poses = np.stack([cached, clip.sample(skeleton, _seconds_up(rig)), clip.poses[0]])
+    places, turns, scales = decompose(pose_channels(skeleton, root @ poses))
+    turns = np.roll(beside(turns, turns[2]), 1, -1)
+    order = skeleton.indices(bone.name for bone in rig.pose.bones)
+    channels = np.concatenate([places, turns, scales], -1)[:, order]
+    return channels[0], channels[1]
+
+
+def end() -> None:
+    for rig in previews():
+        state, source = rig[PREVIEW].to_dict(), rig.get(links.SOURCE)
+        objects = bpy.context.view_layer.objects
+        untouched = objects.active in (rig, None)  # else the artist has gone on to something else
+        if untouched:
+            showing.leave_mode()
+        showing.uncover(rig)
+        remove_double(rig)
+        if source:
+            colliders.follow(source, showing.shown_rig(source))
+        if scene := state["scene"]:
+            _mark(scene, [])
+            _set_range(scene, *state["range"])
+            scene.frame_set(state["frame"])
+        if untouched and state.get("active"):
+            showing.activate(state["active"], state["mode"], alone=True)
+            for obj in filter(
+                showing.in_view, [state["active"], *filter(None, state["selected"].values())]
+            ):
+                obj.select_set(obj in state["selected"].values())

@@ -1,0 +1,46 @@
+"""The artist's tools: a sidebar tab, and the operators behind it."""
+
+import bpy
+
+from ..cli import blender_command
+from ..scene import preview
+from . import (
+    files,
+    overlay,
+    panels,
+    previewing,
+    properties,
+    ragdoll_operators,
+    ragdoll_panels,
+    session,
+    settings,
+    steps,
+    transfer,
+)
+
+_MODULES = (
+    *(steps, ragdoll_operators, transfer, previewing, settings, files, overlay),
+    *(panels, ragdoll_panels),
+)
+_CLASSES = [kind for module in _MODULES for kind in module.CLASSES]
+
+
+def register() -> None:
+    for kind in _CLASSES:
+        bpy.utils.register_class(kind)
+    properties.register()
+    overlay.register()
+    blender_command.register()
+    bpy.types.TOPBAR_MT_file_export.append(files.draw_export_entry)
+
+
+def unregister() -> None:
+    preview.end()
+    preview.forget()
+    session.forget()
+    bpy.types.TOPBAR_MT_file_export.remove(files.draw_export_entry)
+    blender_command.unregister()
+    overlay.unregister()
+    properties.unregister()
+    for kind in reversed(_CLASSES):
+        bpy.utils.unregister_class(kind)

@@ -1,0 +1,140 @@
+"""Puts the pipeline's results into the open file, and says first which edits that would lose."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+import bpy
+
+from ...rigs.blend import GET_UP_CLIPS
+from ...rigs.character import Character
+from ...rigs.edits import usable, with_clips
+from ...rigs.findings import Finding
+from ...rigs.ragdoll.editing import is_edited
+from ...rigs.ragdoll.fit import LAYOUTS
+from ...rigs.ragdoll.model import Ragdoll
+from ...rigs.recipe import Recipe
+from ..pipeline import Steps
+from ..scene import colliders, heat, links, preview, showing, stored
+from ..scene.actions import assign
+from ..scene.edits import actions_of
+from ..scene.reduced import write_copy
+from ..scene.takes import CLIP_NAME
+from .session import checked_state, digest, memory
+
+
+def ragdoll_file(recipe: Recipe) -> str:
+    return "" if recipe.ragdoll in LAYOUTS else recipe.ragdoll
+
+
+def is_tuned(source: bpy.types.Object) -> bool:
+    """Whether its ragdoll has edits of its own: those that came by transfer are safe elsewhere."""
+    ragdoll = stored.load_ragdoll(source)
+    received = stored.notes_of(source).get("received")
+    return bool(ragdoll and is_edited(ragdoll) and digest(ragdoll) != received)
+
+
+def ragdoll_losses(steps: Steps) -> list[str]:
+    old = stored.load_ragdoll(steps.armature)
+    if not old or not is_tuned(steps.armature):
+        return []
+    if file := ragdoll_file(steps.recipe):
+        return [f"The ragdoll in {file} would replace the edited one."]
+    gone = [bone for bone in old.rows if bone not in steps.ragdoll.rows]
+    return [f"The edited ragdoll would lose its bodies on {', '.join(gone)}."] if gone else []
+
+
+def put_ragdoll(source: bpy.types.Object, character: Character, ragdoll: Ragdoll) -> None:
+    recipe = stored.stored_recipe(source)  # while the old objects still tell of renamed bones
+    # Once it is here it is tuned here, and its file must not replace it at the next build.
+    stored.store_recipe(source, replace(recipe, ragdoll="") if ragdoll_file(recipe) else recipe)
+    stored.store_ragdoll(source, character, ragdoll)
+    colliders.follow(source, showing.shown_rig(source))
+
+
+def has_get_ups(source: bpy.types.Object) -> bool:
+    copy = links.copy_of(source)
+    return bool(copy and stored.notes_of(copy).get("idle"))
+
+
+def _copy_character(steps: Steps, get_ups: bool) -> Character:
+    if get_ups:
+        return steps.recovered[0]
+    return with_clips(steps.reduced, usable(steps.edits, steps.reduced, steps.recipe)[0])
+
+
+def copy_losses(steps: Steps, get_ups: bool) -> list[str]:
+    lost = usable(steps.edits, _copy_character(steps, get_ups), steps.recipe)[1]
+    return lost + ragdoll_losses(steps)
+
+
+def put_copy(steps: Steps, get_ups: bool) -> bpy.types.Object:
+    """Writes the reduced copy and shows it. A stored ragdoll is brought up to date with it."""
+    source, character, reduction = steps.armature, _copy_character(steps, get_ups), steps.reduction
+    errors = heat.strays_pct(steps.source, reduction, steps.reduced)
+    preview.end()
+    stored.store_recipe(source, stored.stored_recipe(source))  # with renamed bones
+    if stored.RAGDOLL in source:
+        put_ragdoll(source, steps.source, steps.ragdoll)
+    old, active = links.copy_of(source), bpy.context.view_layer.objects.active
+    playing = old.animation_data.action if old and old.animation_data else None
+    clip, mode = playing.get(CLIP_NAME) if playing else "", active.mode if active else "OBJECT"
+    showing.leave_mode()
+    if old:
+        showing.uncover(old)
+    edits = usable(steps.edits, character, steps.recipe)[0]
+    copy, parts = write_copy(source, character, edits, steps.recipe)
+    heat.paint(parts, character, errors)
+    if clip in actions_of(copy):
+        assign(copy, actions_of(copy)[clip])
+    else:
+        showing.play_along(source)
+    stored.note(
+        copy,
+        heirs=dict(reduction.heirs),
+        error=[reduction.figures.rms_pct, reduction.figures.merged_rms_pct],
+        settings=stored.stored_recipe(source).settings(),
+        idle=steps.recovered[1].idle if get_ups else "",
+        offers=[[f.clip, f.message] for f in steps.findings if f.code == "get-up-offered"],
+    )
+    showing.show_copy(source, True)
+    showing.activate(copy, mode)
+    return copy
+
+
+def kept_edits(steps: Steps) -> str:
+    """A clause for a report, or ""."""
+    kept = [*(["weights"] if steps.edits.weights else []), *steps.edits.clips]
+    return f"; kept your edits to {', '.join(kept)}" if kept else ""
+
+
+def put_findings(steps: Steps, more: Sequence[Finding] = ()) -> tuple[str, str]:
+    """Notes them for the panel. Gives a report's level and its verdict."""
+    order = ["error", "warning", "info"]
+    findings = sorted([*steps.result.findings, *more], key=lambda f: order.index(f.severity))
+    memory.checked = uuid.uuid4().hex, steps.result
+    clips = {finding.clip for finding in findings}
+    stored.note(
+        steps.armature,
+        findings=[asdict(finding) for finding in findings],
+        finding=0,
+        token=memory.checked[0],
+        checked=checked_state(steps.armature),
+        recommended=steps.result.validation.recommended_blend_seconds,
+        rates={c.name: c.fps for c in steps.result.character.clips if c.name in clips},
+    )
+    failed = any(finding.severity == "error" for finding in findings)
+    return "WARNING" if failed else "INFO", verdict([f.severity for f in findings])
+
+
+def verdict(severities: Sequence[str]) -> str:
+    counts = {kind: severities.count(kind) for kind in ("error", "warning")}
+    listed = [f"{count} {kind}{'s' * (count > 1)}" for kind, count in counts.items() if count]
+    return ", ".join(["Failed" if counts["error"] else "Passed", *listed])
+
+
+def get_up_actions(source: bpy.types.Object) -> dict[str, bpy.types.Action | None]:
+    """By "face_up" and "face_down"."""
+    copy = links.copy_of(source)
+    actions = actions_of(copy) if copy else {}
+    return {lying: actions.get(name) for lying, name in GET_UP_CLIPS.items()}

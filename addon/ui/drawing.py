@@ -1,0 +1,88 @@
+"""What the panels share."""
+
+import textwrap
+from collections.abc import Collection
+from typing import Any
+
+import bpy
+
+from ..scene import links
+from ..scene.stored import notes_of
+from .active import active_character
+from .properties import PREFIX
+from .session import recipe_shown
+
+_LETTER_PIXELS = 6.4  # an average letter's width, at an interface scale of 1
+
+
+class InSidebar:
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Pratfall"
+    layout: Any
+
+
+class StepPanel(InSidebar):
+    """A panel about the active character. It defines `fill`, and may define `state`."""
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return active_character(context) is not None
+
+    def state(self, source: bpy.types.Object) -> tuple[str, str]:
+        """A few words and an icon, which show even while the panel is closed."""
+        return "", "NONE"
+
+    def fill(self, layout: bpy.types.UILayout, source: bpy.types.Object) -> None:
+        raise NotImplementedError
+
+    def draw_header_preset(self, context: bpy.types.Context) -> None:
+        text, icon = self.state(active_character(context))
+        if text:
+            self.layout.label(text=f"{text}  ", icon=icon)
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        # Edit Mode has an undo of its own, which would not take a change of these fields back.
+        self.layout.enabled = not context.mode.startswith("EDIT")
+        self.fill(self.layout, active_character(context))
+
+
+def fields(layout: bpy.types.UILayout, owner: bpy.types.Object, *names: str, **how: Any) -> None:
+    for name in names:
+        layout.prop(owner, PREFIX + name, **how)
+
+
+def switch(layout: bpy.types.UILayout, owner: bpy.types.Object, name: str) -> None:
+    """A choice as a row of buttons, over the whole width."""
+    row = layout.row(align=True)
+    row.use_property_split = False
+    fields(row, owner, name, expand=True)
+
+
+def button(
+    layout: bpy.types.UILayout, operator: str, values: dict[str, Any] | None = None, **how: Any
+) -> None:
+    properties = layout.operator(f"pratfall.{operator}", **how)
+    for key, value in (values or {}).items():
+        setattr(properties, key, value)
+
+
+def paragraph(layout: bpy.types.UILayout, text: str, icon: str = "NONE") -> None:
+    """Blender's labels do not wrap."""
+    context = bpy.context
+    pixels = context.region.width / (context.preferences.system.ui_scale or 1) - 55
+    letters = max(12, int((pixels - 22 * (icon != "NONE")) / _LETTER_PIXELS))
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for place, line in enumerate(textwrap.wrap(text, letters)):
+        column.label(
+            text=line, icon="BLANK1" if place and icon != "NONE" else icon, translate=False
+        )
+
+
+def changed_since_copy(source: bpy.types.Object, keys: Collection[str]) -> bool:
+    """Whether one of these settings is not what the reduced copy was made with."""
+    then, now = notes_of(links.copy_of(source)).get("settings", {}), recipe_shown(source).settings()
+    plain = {key: list(value) if isinstance(value, tuple) else value for key, value in now.items()}
+    return any(then.get(key) != plain.get(key) for key in keys)

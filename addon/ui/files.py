@@ -1,0 +1,213 @@
+# mypy: disable-error-code="valid-type"
+"""The operators that read and write files: the package, and `pratfall.toml`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+
+from ...exporters.recipe_file import (
+    RECIPE_NAME,
+    find_recipe,
+    read_settings,
+    safe_name,
+    write_settings,
+)
+from ...exporters.recipe_paths import CLIP_SUFFIXES, path_from, path_text, with_paths
+from ...rigs.findings import InputError
+from .. import pipeline
+from ..scene import links, preview
+from ..scene.stored import load_recipe, note, notes_of, store_recipe, stored_recipe
+from . import applying
+from .active import active_character
+from .running import ONCE, LongWork, OnCharacter, Progress, advance, steps_for
+from .settings import change_settings
+
+DEFAULT_FOLDER = "//packages"
+
+
+def _home() -> Path:
+    """The .blend's folder; for an unsaved file, the working directory."""
+    return Path(bpy.data.filepath).parent.absolute()
+
+
+def _portable(path: str) -> str:
+    """Counted from the .blend, if it is saved."""
+    counted = path_text(path_from(_home(), path), _home())
+    return f"//{counted}" if bpy.data.filepath and not Path(counted).is_absolute() else path
+
+
+def package_folder(source: bpy.types.Object, directory: str = "") -> Path:
+    """Named after the file, as `pratfall build` names it, unless that would not tell who it is."""
+    alone = bpy.data.filepath and len(links.characters(bpy.context.scene)) < 2
+    name = safe_name(Path(bpy.data.filepath).stem if alone else source.name)
+    return path_from(_home(), directory or notes_of(source).get("folder") or DEFAULT_FOLDER) / name
+
+
+class Exporting(LongWork):
+    directory: StringProperty(
+        name="Folder",
+        description="Where the package's own folder goes; by default, where it went before",
+        subtype="DIR_PATH",
+        options=ONCE,
+    )
+    into_scene = False  # whether the copy, the colliders and the get-ups are put there too
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        known = (
+            self.directory or bpy.data.filepath or notes_of(active_character(context)).get("folder")
+        )
+        if known or bpy.app.background:
+            return LongWork.invoke(self, context, event)
+        bpy.ops.pratfall.export_to("INVOKE_DEFAULT", everything=self.into_scene)
+        return {"CANCELLED"}
+
+    def work(self, source: bpy.types.Object) -> Progress:
+        folder = package_folder(source, self.directory)
+        if bpy.data.filepath and folder.resolve() == _home().resolve():
+            raise InputError("The package would take this file's folder.", "Choose another.")
+        steps = steps_for(source, folder.name)
+        yield from advance(steps, "result", "Writing the package")
+        if self.into_scene:
+            self.protect(applying.copy_losses(steps, get_ups=True))
+        notices = pipeline.export_package(steps.result, steps.recipe, folder)
+        if self.into_scene:
+            applying.put_ragdoll(source, steps.source, steps.ragdoll)
+            applying.put_copy(steps, get_ups=True)
+        if self.directory:
+            note(source, folder=_portable(self.directory))
+        note(source, exported=_portable(str(folder)))
+        level, verdict = applying.put_findings(steps, notices)
+        self.report({level}, f"{verdict}. The package is in {folder}")
+
+
+class PRATFALL_OT_export_package(Exporting, bpy.types.Operator):
+    bl_idname = "pratfall.export_package"
+    bl_label = "Export Package"
+    bl_description = (
+        "Check the character, and write its models, manifest and report, with your edits"
+    )
+
+
+class PRATFALL_OT_make_package(Exporting, bpy.types.Operator):
+    bl_idname = "pratfall.make_package"
+    bl_label = "Make Package"
+    bl_description = (
+        "Do every step: reduce, build the ragdoll, bake the get-ups, check and export. Your rig "
+        "stays as it is, and your edits are kept"
+    )
+    into_scene = True
+
+
+class PRATFALL_OT_export_to(OnCharacter, bpy.types.Operator):
+    bl_idname = "pratfall.export_to"
+    bl_label = "Export Package"
+    bl_description = "Choose a folder, and export the active character's package into it"
+    bl_options = {"INTERNAL"}  # the export that it starts is the undo step
+    directory: StringProperty(description="The folder", subtype="DIR_PATH", options=ONCE)
+    filter_folder: BoolProperty(description="Show folders", default=True, options=ONCE)
+    everything: BoolProperty(description="Go on with Make Package", options=ONCE)
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        if (folder := package_folder(active_character(context)).parent).is_dir():
+            self.directory = str(folder)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, source: bpy.types.Object) -> None:
+        export = (
+            bpy.ops.pratfall.make_package if self.everything else bpy.ops.pratfall.export_package
+        )
+        export("INVOKE_DEFAULT", True, directory=self.directory or str(_home()))
+
+
+def draw_export_entry(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
+    menu.layout.operator(PRATFALL_OT_export_to.bl_idname, text="Pratfall Package")
+
+
+def exported_report(source: bpy.types.Object) -> Path | None:
+    folder = notes_of(source).get("exported")
+    return path_from(_home(), folder) / "report.html" if folder else None
+
+
+class OnRecipeFile(OnCharacter):
+    filepath: StringProperty(
+        name="File", description="By default the nearest one", subtype="FILE_PATH", options=ONCE
+    )
+    filter_glob: StringProperty(description="The files shown", default="*.toml", options=ONCE)
+
+    @property
+    def path(self) -> Path:
+        if self.filepath:
+            return path_from(_home(), self.filepath)
+        return find_recipe(_home()) or _home() / RECIPE_NAME
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        self.filepath = str(self.path)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+
+class PRATFALL_OT_save_settings(OnRecipeFile, bpy.types.Operator):
+    bl_idname = "pratfall.save_settings"
+    bl_label = "Save Settings"
+    bl_description = "Write this character's settings into a pratfall.toml. The rest of it stays"
+
+    @classmethod
+    def hindrance(cls, context: bpy.types.Context, source: bpy.types.Object) -> str:
+        return "" if bpy.data.filepath else "Save the .blend first: the recipe names it as a source"
+
+    def run(self, source: bpy.types.Object) -> None:
+        several = len(links.characters(bpy.context.scene)) > 1
+        recipe = load_recipe(source, {"armature": source.name if several else ""})
+        write_settings(self.path, Path(bpy.data.filepath), recipe)
+        self.report({"INFO"}, f"Saved to {self.path}")
+
+
+class PRATFALL_OT_load_settings(OnRecipeFile, bpy.types.Operator):
+    bl_idname = "pratfall.load_settings"
+    bl_label = "Load Settings"
+    bl_description = "Take the settings that a pratfall.toml has for this file, as a build would"
+
+    def run(self, source: bpy.types.Object) -> None:
+        file = Path(bpy.data.filepath or self.path.with_name(f"{safe_name(source.name)}.blend"))
+        settings = with_paths(read_settings(self.path, file), _portable)
+        store_recipe(source, replace(stored_recipe(source).updated(settings), armature=""))
+        if rig := links.preview_of(source):
+            preview.stage(rig, stored_recipe(source))
+        self.report({"INFO"}, f"Loaded {len(settings)} settings from {self.path}")
+
+
+class PRATFALL_OT_pick_get_up(OnCharacter, bpy.types.Operator):
+    bl_idname = "pratfall.pick_get_up"
+    bl_label = "Use as Get-Up"
+    bl_description = "Take this get-up from an animation file of any rig"
+    filepath: StringProperty(description="The file", subtype="FILE_PATH", options=ONCE)
+    filter_glob: StringProperty(
+        description="The files shown", default="*" + ";*".join(CLIP_SUFFIXES), options=ONCE
+    )
+    lying: EnumProperty(
+        description="Which get-up",
+        items=[("face_up", "Face Up", ""), ("face_down", "Face Down", "")],
+        options=ONCE,
+    )
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, source: bpy.types.Object) -> None:
+        if not path_from(_home(), self.filepath).is_file():
+            raise InputError("There is no such file.", "Check the path.", self.filepath)
+        change_settings(source, **{self.lying: _portable(self.filepath)})
+
+
+CLASSES = (
+    PRATFALL_OT_export_package,
+    PRATFALL_OT_make_package,
+    PRATFALL_OT_export_to,
+    PRATFALL_OT_save_settings,
+    PRATFALL_OT_load_settings,
+    PRATFALL_OT_pick_get_up,
+)

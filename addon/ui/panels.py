@@ -1,0 +1,290 @@
+"""The sidebar's panels, but for the ragdoll's."""
+
+from typing import Any
+
+import bpy
+
+from ...rigs.blend import GET_UP_CLIPS
+from ...rigs.findings import Finding, InputError
+from ..scene import links, preview
+from ..scene.edits import actions_of, is_edited
+from ..scene.heat import HOTTEST_PCT
+from ..scene.meshes import belongings
+from ..scene.stored import load_recipe, notes_of
+from . import applying
+from .active import active_character, obstacle
+from .drawing import InSidebar, StepPanel, button, changed_since_copy, fields, paragraph, switch
+from .files import DEFAULT_FOLDER, exported_report
+from .overlay import shows_heat
+from .previewing import findings_of
+from .properties import PREFIX
+from .session import checked_state, memory, ragdoll_shown, recipe_shown
+
+_READING = ("height", "add_clips", "meshes", "roles")
+_REDUCTION = (*_READING, "bones", "keep", "fit_clips", "humanoid", "skeleton")
+_RECOVERY = (*_READING, "face_up", "face_down", "idle", "get_up_seconds")
+_ICONS = {"error": "CANCEL", "warning": "ERROR", "info": "INFO"}
+_OUT_OF_DATE = "Out of date", "FILE_REFRESH"
+
+
+class PRATFALL_PT_main(InSidebar, bpy.types.Panel):
+    bl_label = "Pratfall"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, source = self.layout, active_character(context)
+        if source:
+            layout.label(text=source.name, icon="OUTLINER_OB_ARMATURE", translate=False)
+        row = layout.row()
+        row.scale_y = 1.6
+        if memory.progress:
+            row.progress(factor=memory.progress[0], text=f"{memory.progress[1]} (Esc)")
+            return
+        button(row, "make_package", icon="PACKAGE")
+        if reason := obstacle(context) or _unreadable(source):
+            paragraph(layout, reason, "INFO")
+        elif report := exported_report(source):
+            row = layout.row(align=True)
+            row.operator("wm.path_open", text="Report", icon="URL").filepath = str(report)
+            row.operator("wm.path_open", text="Folder", icon="FILE_FOLDER").filepath = str(
+                report.parent
+            )
+        else:
+            paragraph(layout, "This does every step below. Then tune each by eye.")
+
+
+def _unreadable(source: bpy.types.Object) -> str:
+    try:
+        load_recipe(source, {})
+    except InputError as error:
+        return f"Its stored settings cannot be read. {error}"
+    return ""
+
+
+class PRATFALL_PT_character(StepPanel, bpy.types.Panel):
+    bl_label = "Character"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 1
+
+    def fill(self, layout: bpy.types.UILayout, source: bpy.types.Object) -> None:
+        recipe = recipe_shown(source)
+        fields(layout, source, "height", "add_clips")
+        column = layout.column(align=True)
+        objects = belongings(source)
+        for mesh in (obj for obj in objects if obj.type == "MESH"):
+            fields(column, mesh, "mesh", text=mesh.name, translate=False)
+        for name in sorted(recipe.meshes.keys() - {obj.name for obj in objects}):
+            entry = {"setting": "meshes", "entry": name}
+            button(layout, "clear_setting", entry, text=f'"{name}" is gone', icon="X")
+        button(layout, "set_role", text="Set Active Bone's Role", icon="BONE_DATA")
+        for role, bone in recipe.roles.items():
+            entry = {"setting": "roles", "entry": role}
+            button(layout, "clear_setting", entry, text=f"{role}: {bone}", icon="X")
+
+
+class PRATFALL_UL_bones(bpy.types.UIList):
+    """The bones that go, each with its heir, and those that are pinned."""
+
+    def draw_item(
+        self,
+        context: bpy.types.Context,
+        layout: Any,
+        data: Any,
+        bone: Any,
+        icon: int,
+        owner: Any,
+        field: str,
+    ) -> None:
+        source = active_character(context)
+        pinned = bone.name in recipe_shown(source).keep
+        heir = notes_of(links.copy_of(source)).get("heirs", {}).get(bone.name)
+        row = layout.row(align=True)
+        row.label(text=bone.name, translate=False)
+        faint = row.row()
+        faint.active = False
+        faint.label(text="stays" if pinned else f"\N{RIGHTWARDS ARROW} {heir}", translate=False)
+        pin = "PINNED" if pinned else "UNPINNED"
+        button(row, "pin_bone", {"bone": bone.name}, text="", icon=pin, emboss=False)
+
+    def filter_items(
+        self, context: bpy.types.Context, data: Any, name: str
+    ) -> tuple[list[int], list[int]]:
+        source = active_character(context)
+        listed = {*recipe_shown(source).keep, *notes_of(links.copy_of(source)).get("heirs", {})}
+        typed = self.filter_name.casefold()
+        shown = (bone.name in listed and typed in bone.name.casefold() for bone in data.bones)
+        return [self.bitflag_filter_item * each for each in shown], []
+
+
+class PRATFALL_PT_reduce(StepPanel, bpy.types.Panel):
+    bl_label = "Reduce"
+    bl_order = 2
+
+    def state(self, source: bpy.types.Object) -> tuple[str, str]:
+        copy, count = links.copy_of(source), len(source.data.bones)
+        if copy is None:
+            return f"{count} bones", "NONE"
+        ragdoll, gone = ragdoll_shown(source), notes_of(copy).get("heirs", {})
+        if changed_since_copy(source, _REDUCTION) or (ragdoll and gone.keys() & ragdoll.rows):
+            return _OUT_OF_DATE
+        return f"{count} \N{RIGHTWARDS ARROW} {len(copy.data.bones)} bones", "CHECKMARK"
+
+    def fill(self, layout: bpy.types.UILayout, source: bpy.types.Object) -> None:
+        copy = links.copy_of(source)
+        fields(layout, source, "bones")
+        button(layout, "reduce", text="Reduce Again" if copy else "Reduce Bones", icon="MOD_DECIM")
+        if copy is None:
+            paragraph(layout, "It works on a copy. Your rig stays as it is.")
+            return
+        switch(layout, source, "view")
+        heat = shows_heat(bpy.context)
+        button(layout, "toggle_heat_map", icon="COLOR", depress=heat)
+        if heat:
+            paragraph(layout, f"Blue is exact; red strays by {HOTTEST_PCT:g}% of the size.")
+        if error := notes_of(copy).get("error"):
+            paragraph(layout, "Error {:.2f}% (plain merging: {:.2f}%)".format(*error))
+        layout.label(text="Bones that go; pin one to keep it:")
+        row_field = PREFIX + "bone_row"
+        layout.template_list(
+            "PRATFALL_UL_bones", "", source.data, "bones", source, row_field, rows=4
+        )
+
+
+class PRATFALL_PT_reduce_more(StepPanel, bpy.types.Panel):
+    bl_label = "More"
+    bl_parent_id = "PRATFALL_PT_reduce"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: bpy.types.UILayout, source: bpy.types.Object) -> None:
+        fields(layout, source, "keep", "fit_clips", "skeleton", "humanoid")
+        paragraph(layout, "Weights that you paint on the copy are kept, and exported.")
+        button(layout, "discard_edits", text="Discard Painted Weights", icon="LOOP_BACK")
+
+
+class PRATFALL_PT_recovery(StepPanel, bpy.types.Panel):
+    bl_label = "Recovery"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 5
+
+    def state(self, source: bpy.types.Object) -> tuple[str, str]:
+        if not applying.has_get_ups(source):
+            return "Not baked", "NONE"
+        return _OUT_OF_DATE if changed_since_copy(source, _RECOVERY) else ("Baked", "CHECKMARK")
+
+    def fill(self, layout: bpy.types.UILayout, source: bpy.types.Object) -> None:
+        for lying in GET_UP_CLIPS:
+            row = layout.row(align=True)
+            fields(row, source, lying, placeholder="Generate")
+            button(row, "pick_get_up", {"lying": lying}, text="", icon="FILEBROWSER")
+        fields(layout, source, "idle", placeholder="Find or generate")
+        fields(layout, source, "get_up_seconds")
+        button(layout, "bake_recovery", icon="ACTION")
+        if not applying.has_get_ups(source):
+            paragraph(layout, "Choose your own clips, or leave them to be generated.")
+            return
+        copy = links.copy_of(source)
+        actions, column = actions_of(copy), layout.column(align=True)
+        for clip in (*GET_UP_CLIPS.values(), notes_of(copy)["idle"]):
+            if clip in actions:
+                row, edited = column.row(align=True), is_edited(actions[clip])
+                text = f"{clip} (edited)" if edited else clip
+                button(row, "edit_clip", {"clip": clip}, text=text, icon="GREASEPENCIL")
+                if edited:
+                    button(row, "discard_edits", {"clip": clip}, text="", icon="LOOP_BACK")
+        for _, message in notes_of(copy).get("offers", []):
+            paragraph(layout, message, "INFO")
+
+
+class PRATFALL_PT_preview(StepPanel, bpy.types.Panel):
+    bl_label = "Preview"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 6
+
+    def state(self, source: bpy.types.Object) -> tuple[str, str]:
+        return ("Running", "PLAY") if links.preview_of(source) else ("", "NONE")
+
+    def fill(self, layout: bpy.types.UILayout, source: bpy.types.Object) -> None:
+        rig = links.preview_of(source)
+        rehearsal = preview.rehearsal_of(rig) if rig else None
+        row = layout.row(align=True)
+        button(row, "preview_blend", text="Launch Again" if rig else "Launch", icon="FORCE_WIND")
+        if preview.previews():
+            playing = bpy.context.screen.is_animation_playing
+            row.operator("screen.animation_play", text="", icon="PAUSE" if playing else "PLAY")
+            button(row, "end_preview", text="End", icon="X")
+        if rehearsal and rehearsal.recovery:
+            if len(rehearsal.falls) > 1:
+                switch(layout, rig, "fall")
+            row = layout.row()
+            row.use_property_split, row.scale_y = False, 1.3
+            fields(row, rig, "lerp", text="Ragdoll \N{RIGHTWARDS ARROW} Clip")
+        elif rig and not rehearsal:
+            paragraph(layout, "This preview was saved with the file. Launch again to tune it.")
+        fields(layout, source, "blend_seconds", "easing")
+        if seconds := notes_of(source).get("recommended"):
+            paragraph(layout, f"The shortest blend that passed is {seconds:g} s.")
+
+
+class PRATFALL_PT_findings(StepPanel, bpy.types.Panel):
+    bl_label = "Findings"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 7
+
+    def state(self, source: bpy.types.Object) -> tuple[str, str]:
+        notes = notes_of(source)
+        if "findings" not in notes:
+            return "Not checked", "NONE"
+        if notes.get("checked") != checked_state(source):
+            return _OUT_OF_DATE
+        verdict = applying.verdict([finding.severity for finding in findings_of(source)])
+        return verdict, "CHECKMARK" if verdict.startswith("Passed") else "CANCEL"
+
+    def fill(self, layout: bpy.types.UILayout, source: bpy.types.Object) -> None:
+        fields(layout, source, "falls", "seed")
+        button(layout, "validate", icon="VIEWZOOM")
+        findings, chosen = findings_of(source), notes_of(source).get("finding", 0)
+        if not findings:
+            checked = "findings" in notes_of(source)
+            paragraph(layout, "Nothing was found." if checked else "Check before you export.")
+            return
+        column = layout.box().column(align=True)
+        for index, finding in enumerate(findings):
+            how = {"icon": _ICONS[finding.severity], "depress": index == chosen, "translate": False}
+            row = column.row()
+            row.alignment, row.emboss = "LEFT", "NORMAL" if index == chosen else "NONE"
+            button(row, "show_finding", {"index": index}, text=_title(finding), **how)
+        if chosen < len(findings):
+            paragraph(layout, findings[chosen].message)
+            paragraph(layout, findings[chosen].fix, "LIGHT")
+
+
+def _title(finding: Finding) -> str:
+    subject = finding.bone or finding.mesh or finding.clip
+    return f"{finding.code}: {subject}" if subject else finding.code
+
+
+class PRATFALL_PT_export(StepPanel, bpy.types.Panel):
+    bl_label = "Export"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 8
+
+    def fill(self, layout: bpy.types.UILayout, source: bpy.types.Object) -> None:
+        fields(layout, source, "folder", placeholder=DEFAULT_FOLDER if bpy.data.filepath else "Ask")
+        fields(layout.row(heading="Models"), source, "glb", "fbx")
+        button(layout, "export_package", icon="EXPORT")
+        layout.label(text="Settings in pratfall.toml:")
+        row = layout.row(align=True)
+        button(row, "save_settings", text="Save", icon="FILE_TICK")
+        button(row, "load_settings", text="Load", icon="FILEBROWSER")
+
+
+CLASSES = (
+    PRATFALL_UL_bones,
+    PRATFALL_PT_main,
+    PRATFALL_PT_character,
+    PRATFALL_PT_reduce,
+    PRATFALL_PT_reduce_more,
+    PRATFALL_PT_recovery,
+    PRATFALL_PT_preview,
+    PRATFALL_PT_findings,
+    PRATFALL_PT_export,
+)

@@ -1,0 +1,192 @@
+# mypy: disable-error-code="valid-type"
+"""The operators that show a fall: a preview, a drop test, and the one behind a finding."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import IntProperty
+
+from ...rigs.blend import GET_UP_CLIPS, Lying, choose_lying
+from ...rigs.findings import Finding, InputError
+from ...rigs.ragdoll.checks import unsound
+from ...rigs.ragdoll.falling import Fall, Launch
+from ...rigs.transforms import UP, affine, rotation
+from ...rigs.validation.launches import aim
+from ..pipeline import Steps
+from ..scene import links, preview, showing
+from ..scene.actions import assign
+from ..scene.edits import actions_of
+from ..scene.preview import Rehearsal
+from ..scene.simulate import FPS, simulate
+from ..scene.stored import load_recipe, note, notes_of
+from ..scene.takes import scene_fps
+from .running import ONCE, LongWork, OnCharacter, Progress, advance, redraw, steps_for
+from .session import memory
+
+_TRIES = 6  # launches, until one lands the way that it was aimed
+_DROP_HEIGHT = 0.6  # of the character's
+
+
+class Launching(LongWork):
+    def seed(self, steps: Steps) -> int:
+        """Each launch during a preview is another; the first is always the same."""
+        for fault in unsound(steps.source, steps.ragdoll):
+            raise InputError(fault.message, fault.fix)
+        rig = links.preview_of(steps.armature)
+        return int(notes_of(rig).get("seed", steps.recipe.seed - 1)) + 1
+
+    def finished(self, context: bpy.types.Context) -> None:
+        if not context.screen.is_animation_playing:
+            bpy.ops.screen.animation_play()
+
+
+class PRATFALL_OT_preview_blend(Launching, bpy.types.Operator):
+    bl_idname = "pratfall.preview_blend"
+    bl_label = "Launch"
+    bl_description = (
+        "Throw the character as it would be exported, and put its fall, blend and get-up on the "
+        "timeline"
+    )
+
+    def work(self, source: bpy.types.Object) -> Progress:
+        steps = steps_for(source)
+        yield from advance(steps, "recovered", "Throwing the ragdoll")
+        seed, old = self.seed(steps), links.preview_of(source)
+        shown = old[links.PREVIEW]["fall"] if old else ""
+        falls: dict[str, Fall] = {lying: _fall(steps, lying, seed) for lying in GET_UP_CLIPS}
+        yield 0.95, "Keying the preview"
+        rehearsal = Rehearsal(*steps.recovered, falls)
+        rig = preview.start(source, rehearsal, steps.recipe, shown if shown in falls else "face_up")
+        note(rig, seed=seed)
+        for lying, name in GET_UP_CLIPS.items():
+            if preview.get_up_of(rehearsal, lying).name != name:
+                way = lying.replace("_", " ")
+                self.report({"WARNING"}, f"In {_TRIES} launches it never came to rest {way}")
+
+
+def _fall(steps: Steps, lying: Lying, seed: int) -> Fall:
+    (character, recovery), rng = steps.recovered, np.random.default_rng(seed)
+    for _ in range(_TRIES):
+        [fall] = simulate(character, steps.ragdoll, [aim(character, recovery, lying, rng)])
+        if choose_lying(character.skeleton, character.reference, recovery, fall.poses[-1]) == lying:
+            break
+    return fall
+
+
+class PRATFALL_OT_drop_test(Launching, bpy.types.Operator):
+    bl_idname = "pratfall.drop_test"
+    bl_label = "Drop Test"
+    bl_description = "Let the ragdoll fall on the timeline. Colliders can be edited meanwhile"
+
+    def work(self, source: bpy.types.Object) -> Progress:
+        steps = steps_for(source)
+        yield from advance(steps, "fitted", "Dropping the ragdoll")
+        seed, character = self.seed(steps), steps.source
+        tilt = rotation(np.random.default_rng(seed).uniform(-0.5, 0.5, 3))
+        pose = affine(tilt, UP * _DROP_HEIGHT * character.height) @ character.reference
+        [fall] = simulate(character, steps.ragdoll, [Launch(pose)])
+        rig = preview.start(
+            source, Rehearsal(character, None, {"drop": fall}), steps.recipe, "drop"
+        )
+        note(rig, seed=seed)
+        if fall.settled:
+            self.report({"INFO"}, f"It came to rest in {fall.seconds:.1f} s")
+        else:
+            self.report({"WARNING"}, f"It still moves after {fall.seconds:.0f} s")
+
+
+class PRATFALL_OT_end_preview(bpy.types.Operator):
+    bl_idname = "pratfall.end_preview"
+    bl_label = "End Preview"
+    bl_description = "Put the scene back as it was. What you edited meanwhile stays"
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        if context.mode.startswith("EDIT"):
+            cls.poll_message_set("Switch to Object or Pose Mode first")
+            return False
+        cls.poll_message_set("No preview is running")
+        return bool(preview.previews())
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        if context.screen and context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        preview.end()
+        redraw()
+        return {"FINISHED"}
+
+
+def findings_of(source: bpy.types.Object) -> list[Finding]:
+    """Those of the last check, the worst first."""
+    known = Finding.__dataclass_fields__
+    rows: list[dict[str, Any]] = notes_of(source).get("findings", [])
+    return [Finding(**{key: row[key] for key in row if key in known}) for row in rows]
+
+
+class PRATFALL_OT_show_finding(OnCharacter, bpy.types.Operator):
+    bl_idname = "pratfall.show_finding"
+    bl_label = "Show Finding"
+    index: IntProperty(description="Its place in the list", min=0, options=ONCE)
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.Operator) -> str:
+        return "Read this finding, select its bone and go to its frame"
+
+    def run(self, source: bpy.types.Object) -> None:
+        findings = findings_of(source)
+        if self.index >= len(findings):
+            raise InputError("There is no such finding.", "Press Check first.")
+        finding = findings[self.index]
+        note(source, finding=self.index)
+        if bpy.context.screen and bpy.context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        if finding.fall is not None:
+            _replay(source, finding)
+        elif finding.clip and not _play(source, finding):
+            self.report({"INFO"}, f'To see "{finding.clip}", press Bake Get-Ups')
+        if finding.bone:
+            if not links.bone_for(showing.shown_rig(source), finding.bone):
+                preview.end()
+                showing.show_copy(source, False)
+            showing.select_bone(showing.shown_rig(source), finding.bone)
+
+
+def _replay(source: bpy.types.Object, finding: Finding) -> None:
+    """The very fall that was measured. After reopening the file it is thrown again."""
+    remembered = memory.checked and memory.checked[0] == notes_of(source).get("token")
+    result = memory.checked[1] if memory.checked and remembered else steps_for(source).result
+    falls, parts = result.validation.falls, result.character.skin.parts
+    if (finding.fall or 0) >= len(falls) or any(p.name not in bpy.data.objects for p in parts):
+        raise InputError("The character has changed since this was found.", "Press Check again.")
+    check = falls[finding.fall or 0]
+    recovery = result.recovery if check.lying else None
+    rehearsal = Rehearsal(result.character, recovery, {check.lying or "drop": check.fall})
+    rig = preview.start(source, rehearsal, load_recipe(source, {}), check.lying or "drop")
+    # A finding about a blend counts its frames from the get-up, any other from the launch.
+    start, scene = rig[links.PREVIEW]["rest"] if finding.clip else 0, bpy.context.scene
+    scene.frame_set(start + round((finding.frame or 0) / FPS * scene_fps(scene)))
+
+
+def _play(source: bpy.types.Object, finding: Finding) -> bool:
+    """On the copy, since the artist's own rig is never given an action."""
+    copy, scene = links.copy_of(source), bpy.context.scene
+    action = actions_of(copy).get(finding.clip) if copy else None
+    if action:
+        preview.end()
+        showing.show_copy(source, True)
+        assign(copy, action)
+        rate = notes_of(source).get("rates", {}).get(finding.clip, FPS)
+        scene.frame_set(
+            round(action.frame_range[0] + (finding.frame or 0) / rate * scene_fps(scene))
+        )
+    return action is not None
+
+
+CLASSES = (
+    PRATFALL_OT_preview_blend,
+    PRATFALL_OT_drop_test,
+    PRATFALL_OT_end_preview,
+    PRATFALL_OT_show_finding,
+)

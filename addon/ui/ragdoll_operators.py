@@ -1,0 +1,127 @@
+# mypy: disable-error-code="valid-type"
+"""The operators that change a ragdoll's bodies."""
+
+import bpy
+from bpy.props import StringProperty
+
+from ...rigs.findings import InputError, unknown_name
+from ...rigs.ragdoll.editing import add_body, mirror_body, remove_body
+from ...rigs.ragdoll.fit import fit_ragdoll
+from ...rigs.ragdoll.model import Ragdoll
+from ..pipeline import Steps
+from ..scene import colliders, links, showing
+from ..scene.stored import RAGDOLL
+from . import applying
+from .active import active_object, bone_of
+from .running import ONCE, OnCharacter, steps_for
+from .session import ragdoll_shown
+
+
+class OnRagdoll(OnCharacter):
+    @classmethod
+    def hindrance(cls, context: bpy.types.Context, source: bpy.types.Object) -> str:
+        return "" if RAGDOLL in source else "Build the ragdoll first"
+
+
+class OnBody(OnRagdoll):
+    """An edit at the active collider or bone. It defines `edited`."""
+
+    needs_body = True
+
+    @classmethod
+    def hindrance(cls, context: bpy.types.Context, source: bpy.types.Object) -> str:
+        ragdoll, bone = ragdoll_shown(source), bone_of(active_object(context))
+        if not ragdoll:
+            return "Build the ragdoll first"
+        if cls.needs_body:
+            return "" if bone in ragdoll.rows else "Select a collider, or a bone that has one"
+        return "" if bone and bone not in ragdoll.rows else "Select a bone that has no collider"
+
+    def edited(self, steps: Steps, bone: str) -> Ragdoll:
+        raise NotImplementedError
+
+    def run(self, source: bpy.types.Object) -> None:
+        steps, active = steps_for(source), active_object(bpy.context)
+        bone, on_bone = bone_of(active), active and active.type == "ARMATURE"
+        if losses := applying.ragdoll_losses(steps):
+            raise InputError(losses[0], "Press Refit first, to decide on that.")
+        ragdoll = self.edited(steps, bone)
+        if not on_bone and bone not in ragdoll.rows:  # the active object is about to go
+            showing.activate(showing.shown_rig(source))
+        applying.put_ragdoll(source, steps.source, ragdoll)
+
+
+class PRATFALL_OT_add_body(OnBody, bpy.types.Operator):
+    bl_idname = "pratfall.add_body"
+    bl_label = "Add Body"
+    bl_description = "Give the active bone a collider and a joint"
+    needs_body = False
+
+    def edited(self, steps: Steps, bone: str) -> Ragdoll:
+        return add_body(steps.ragdoll, steps.source, bone, steps.recipe)
+
+
+class PRATFALL_OT_remove_body(OnBody, bpy.types.Operator):
+    bl_idname = "pratfall.remove_body"
+    bl_label = "Remove Body"
+    bl_description = "Remove the active body. The one above it takes over its skin"
+
+    def edited(self, steps: Steps, bone: str) -> Ragdoll:
+        return remove_body(steps.ragdoll, steps.source, bone, steps.recipe)
+
+
+class PRATFALL_OT_mirror_body(OnBody, bpy.types.Operator):
+    bl_idname = "pratfall.mirror_body"
+    bl_label = "Mirror"
+    bl_description = "Copy each selected body's collider and joint to its twin on the other side"
+
+    def edited(self, steps: Steps, bone: str) -> Ragdoll:
+        ragdoll, twins = steps.ragdoll, steps.source.roles.mirror
+        ours = (o for o in links.helpers_of(steps.armature) if o in bpy.context.selected_objects)
+        sided = [b for b in (bone, *map(bone_of, ours)) if {b, twins.get(b)} <= ragdoll.rows.keys()]
+        done: set[str] = set()  # where both twins are selected, the first leads
+        for leader in sided or [bone]:
+            if leader not in done:
+                ragdoll = mirror_body(ragdoll, steps.source, leader)
+                done |= {leader, twins[leader]}
+        return ragdoll
+
+
+class PRATFALL_OT_reset_ragdoll(OnRagdoll, bpy.types.Operator):
+    bl_idname = "pratfall.reset_ragdoll"
+    bl_label = "Discard Ragdoll Edits"
+    bl_description = "Drop every edit to colliders and joints, and fit the ragdoll afresh"
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        asked = {"message": f"{self.bl_description}?", "confirm_text": "Discard"}
+        return set(context.window_manager.invoke_confirm(self, event, icon="WARNING", **asked))
+
+    def run(self, source: bpy.types.Object) -> None:
+        steps = steps_for(source)
+        from_file = applying.ragdoll_file(steps.recipe)
+        ragdoll = steps.ragdoll if from_file else fit_ragdoll(steps.source, steps.recipe)
+        applying.put_ragdoll(source, steps.source, ragdoll)
+
+
+class PRATFALL_OT_select_body(OnRagdoll, bpy.types.Operator):
+    bl_idname = "pratfall.select_body"
+    bl_label = "Select Body"
+    bl_description = "Select this collider, to move, rotate or scale it"
+    bone: StringProperty(description="The body's bone", options=ONCE)
+
+    def run(self, source: bpy.types.Object) -> None:
+        found = {bone_of(o): o for o in colliders.objects_of(source, colliders.BODY).values()}
+        if self.bone not in found:
+            raise unknown_name("collider", self.bone, found)
+        if showing.in_view(found[self.bone]):
+            found[self.bone].hide_set(False)
+        showing.activate(found[self.bone], alone=True)
+
+
+CLASSES = (
+    PRATFALL_OT_add_body,
+    PRATFALL_OT_remove_body,
+    PRATFALL_OT_mirror_body,
+    PRATFALL_OT_reset_ragdoll,
+    PRATFALL_OT_select_body,
+)

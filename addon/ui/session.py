@@ -1,0 +1,92 @@
+"""What is remembered between operators and redraws. All of it can be worked out again."""
+
+import hashlib
+import json
+import pickle
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import bpy
+
+from ...exporters.manifest_ragdoll import ragdoll_document
+from ...rigs.findings import InputError
+from ...rigs.ragdoll.model import Ragdoll
+from ...rigs.recipe import Recipe
+from ...rigs.reduction.reduce import Reduction
+from ...rigs.result import Result
+from ..pipeline import Steps
+from ..scene import links
+from ..scene.stored import RAGDOLL, SETTINGS, load_ragdoll, stored_recipe
+
+# Settings that a reduction does not depend on, and that an artist changes between launches.
+_AFTER_REDUCTION = (
+    *("feel", "feel_overrides", "mass", "face_up", "face_down", "idle", "get_up_seconds"),
+    *("blend_seconds", "easing", "falls", "seed", "formats"),
+)
+
+
+@dataclass
+class Memory:
+    progress: tuple[float, str] | None = None  # of the step that is running
+    reduction: tuple[str, Reduction] | None = None  # the last, with a digest of its input
+    checked: tuple[str, Result] | None = None  # the last, with the token in its armature's notes
+    ragdolls: dict[int, tuple[Any, Ragdoll | None]] = field(default_factory=dict)
+
+
+memory = Memory()
+
+
+def forget() -> None:
+    vars(memory).update(vars(Memory()))
+
+
+class QuickSteps(Steps):
+    """Does not reduce again while nothing that the reduction depends on has changed."""
+
+    @cached_property
+    def reduction(self) -> Reduction:
+        recipe = replace(self.recipe, **{key: getattr(Recipe(), key) for key in _AFTER_REDUCTION})
+        given = self.source, self.frozen, list(self.ragdoll.rows), repr(recipe)
+        key = hashlib.sha256(pickle.dumps(given)).hexdigest()
+        if not memory.reduction or memory.reduction[0] != key:
+            memory.reduction = key, super().reduction
+        return memory.reduction[1]
+
+
+def recipe_shown(source: bpy.types.Object) -> Recipe:
+    """For drawing, which must not fail. The main panel says why settings cannot be read."""
+    try:
+        return stored_recipe(source)
+    except InputError:
+        return Recipe()
+
+
+def ragdoll_shown(source: bpy.types.Object) -> Ragdoll | None:
+    """For drawing: read again only when it, or one of its objects, has changed."""
+    if RAGDOLL not in source:
+        return None
+    state = source[RAGDOLL], [_state_of(obj) for obj in links.helpers_of(source)]
+    known = memory.ragdolls.get(source.session_uid)
+    if not known or known[0] != state:
+        try:
+            known = state, load_ragdoll(source)
+        except InputError:
+            known = state, None
+        memory.ragdolls[source.session_uid] = known
+    return known[1]
+
+
+def _state_of(obj: bpy.types.Object) -> tuple[Any, ...]:
+    bones = [getattr(constraint, "subtarget", "") for constraint in obj.constraints]
+    return obj.matrix_basis.copy(), obj.bound_box[0][:], obj.bound_box[6][:], bones
+
+
+def digest(ragdoll: Ragdoll | None) -> str:
+    document = ragdoll_document(replace(ragdoll, fit={})) if ragdoll else None
+    return hashlib.sha256(json.dumps(document).encode()).hexdigest()[:16]
+
+
+def checked_state(source: bpy.types.Object) -> list[str]:
+    """Changes when the settings or the ragdoll do, so that the panel can call a check old."""
+    return [source.get(SETTINGS, ""), digest(ragdoll_shown(source))]

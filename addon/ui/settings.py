@@ -1,0 +1,84 @@
+# mypy: disable-error-code="valid-type"
+"""Changes to a character's settings, and the buttons for those that are no plain field."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+
+from ...rigs.findings import unknown_name
+from ...rigs.roles import LIMB_ROLES, SIDES, limb_roles
+from ..scene import links, preview
+from ..scene.stored import store_recipe, stored_recipe
+from .active import active_object, bone_of
+from .running import ONCE, OnCharacter
+
+_ROLES = (
+    *("root", "hips", "spine", "chest", "neck", "head", "tail"),
+    *(role for kind in LIMB_ROLES for side in SIDES for role in limb_roles(kind, side)),
+)
+
+
+def change_settings(source: bpy.types.Object, **settings: Any) -> None:
+    """A running preview takes a new blend time or easing at once."""
+    recipe = stored_recipe(source).updated(settings)
+    store_recipe(source, recipe)
+    if settings.keys() & {"blend_seconds", "easing"} and (rig := links.preview_of(source)):
+        preview.stage(rig, recipe)
+
+
+class PRATFALL_OT_pin_bone(OnCharacter, bpy.types.Operator):
+    bl_idname = "pratfall.pin_bone"
+    bl_label = "Pin Bone"
+    bl_description = "Keep this bone whatever error it saves, or unpin it. Then reduce again"
+    bone: StringProperty(description="The source's bone", options=ONCE)
+
+    def run(self, source: bpy.types.Object) -> None:
+        keep = stored_recipe(source).keep
+        if self.bone not in (*keep, *source.pose.bones.keys()):
+            raise unknown_name("bone", self.bone, source.pose.bones.keys())
+        others = [bone for bone in keep if bone != self.bone]
+        change_settings(source, keep=others if self.bone in keep else [*keep, self.bone])
+
+
+class PRATFALL_OT_set_role(OnCharacter, bpy.types.Operator):
+    bl_idname = "pratfall.set_role"
+    bl_label = "Set Role"
+    bl_description = "Say what the active bone is to the body, where Pratfall has it wrong"
+    bl_property = "role"
+    role: EnumProperty(description="The role", items=[(r, r, "") for r in _ROLES], options=ONCE)
+
+    @classmethod
+    def hindrance(cls, context: bpy.types.Context, source: bpy.types.Object) -> str:
+        return "" if bone_of(active_object(context)) else "Select a bone in Pose Mode"
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        context.window_manager.invoke_search_popup(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, source: bpy.types.Object) -> None:
+        bone = bone_of(active_object(bpy.context))
+        others = {role: b for role, b in stored_recipe(source).roles.items() if b != bone}
+        change_settings(source, roles=others | {self.role: bone})
+
+
+class PRATFALL_OT_clear_setting(OnCharacter, bpy.types.Operator):
+    bl_idname = "pratfall.clear_setting"
+    bl_label = "Clear Setting"
+    bl_description = "Go back to the default"
+    setting: StringProperty(description="As pratfall.toml names it", options=ONCE)
+    entry: StringProperty(description="One entry of it; none for all", options=ONCE)
+
+    def run(self, source: bpy.types.Object) -> None:
+        recipe = stored_recipe(source)
+        if self.setting not in vars(recipe):
+            raise unknown_name("setting", self.setting, vars(recipe))
+        value = getattr(recipe, self.setting)
+        if self.entry and isinstance(value, dict):
+            value = {key: item for key, item in value.items() if key != self.entry}
+        else:
+            value = getattr(type(recipe)(), self.setting)
+        change_settings(source, **{self.setting: value})
+
+
+CLASSES = (PRATFALL_OT_pin_bone, PRATFALL_OT_set_role, PRATFALL_OT_clear_setting)
