@@ -50,7 +50,8 @@ def bake_recovery(
             get_ups[lying] = generate_get_up(
                 body, lying, idle.poses[0], recipe.get_up_seconds, side
             )
-    clips = (get_ups["face_up"], get_ups["face_down"], *([] if idle.name in own else [idle]))
+    clips = tuple(_with_face_of(idle, get_ups[lying]) for lying in GET_UP_CLIPS)
+    clips += () if idle.name in own else (idle,)
     recovery = Recovery(
         hips=source.roles.hips,
         chest=source.roles.chest,
@@ -109,9 +110,11 @@ def _adopt(body: Body, lying: Lying, donor: Character, clip: Clip, idle: Floats)
 def _refuse_misfit(body: Body, donor: Body, clip: Clip, lying: Lying) -> None:
     subject = f'"{clip.name}" cannot be the {lying.replace("_", "-")} get-up:'
     remedy = f"Give {_FLAGS[lying]} a clip that"
-    ours, theirs = (sum(limb.stands for limb in one.character.roles.limbs) for one in (body, donor))
-    if len(body.legs) != len(donor.legs) and ours != theirs:
-        cause = f"{subject} its rig stands on {theirs} legs, and this character on {ours}."
+    if clip.name in GET_UP_CLIPS.values() and donor is body:
+        remedy = f"Rename it, or give {_FLAGS[lying]} a clip that"
+    ours, theirs = _build(body), _build(donor)
+    if len(body.bearers) != len(donor.bearers) or abs(body.level - donor.level) > 50:
+        cause = f"{subject} its rig stands {theirs}, and this character {ours}."
         raise InputError(cause, f"{remedy} was made for the same kind of body.")
     if start := why_not_lying(donor, clip.poses[0], lying):
         other = _FLAGS["face_down" if lying == "face_up" else "face_up"]
@@ -120,6 +123,10 @@ def _refuse_misfit(body: Body, donor: Body, clip: Clip, lying: Lying) -> None:
         raise InputError(f"{subject} it starts {start}.", f"{remedy} starts on the {place}.{swap}")
     if not stands(donor, clip.poses[-1]):
         raise InputError(f"{subject} it does not end standing.", f"{remedy} rises to its feet.")
+
+
+def _build(body: Body) -> str:
+    return f"{'upright' if body.level > 45 else 'level'} on {len(body.bearers)} legs"
 
 
 def _offer(body: Body, lying: Lying) -> list[Finding]:
@@ -137,6 +144,12 @@ def _free_side(body: Body, face_down: Clip | None) -> float | None:
     if face_down is None or body.rises_like_us:
         return None
     return -1.0 if body.sky(face_down.poses[0])[0] > 0 else 1.0
+
+
+def _with_face_of(idle: Clip, get_up: Clip) -> Clip:
+    """Shape keys that the get-up leaves alone hold the values that the idle starts with."""
+    held = {key: np.full(len(get_up.poses), values[0]) for key, values in idle.shape_keys.items()}
+    return replace(get_up, shape_keys=held | dict(get_up.shape_keys))
 
 
 def _front(body: Body, get_ups: Mapping[Lying, Clip]) -> tuple[float, float, float]:

@@ -151,7 +151,9 @@ class Body:
                 np.linalg.norm(joints[far] - joints[first])
                 > _LONG_APPENDAGE * self.character.height
             ):
-                chains.append(bones[skeleton.subtrees[bones, far]])
+                # What hangs straight from the head may be its jaw, which must stay shut.
+                jaw = int(skeleton.parents[first] in self.neck[-1:])
+                chains.append(bones[skeleton.subtrees[bones, far]][jaw:])
         return tuple(chain for chain in chains if len(chain))
 
     @cached_property
@@ -188,7 +190,7 @@ class Body:
 
     @cached_property
     def suppleness(self) -> float:
-        """A share of each keyed bend: a huge head that nods as far as ours is buried in the chest."""
+        """A share of each keyed bend: a huge head that nods as ours do sinks into the chest."""
         rows = self.below(list(self.neck[-1:]))[self.outline.bones]
         if not rows.any():
             return 1.0

@@ -33,7 +33,7 @@ def through(times: ArrayLike, values: ArrayLike, at: Floats) -> Floats:
 
 
 def spell_means(values: Floats, state: Mask) -> Floats:
-    """Each value replaced by the mean over its spell: the frames for which `state` stays the same."""
+    """Each value replaced by the mean over its spell: a run of frames in one `state`."""
     spells = np.cumsum(np.diff(state, prepend=state[0]))
     return (np.bincount(spells, values) / np.bincount(spells))[spells]
 

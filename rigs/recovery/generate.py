@@ -76,7 +76,7 @@ def _perform(body: Body, move: Move, idle: Floats, times: Floats, side: float | 
 
 
 def _vault(body: Body, poses: Floats, idle: Floats) -> None:
-    """Carries the pelvis up and over legs that cannot bend, whose feet stay where they will stand."""
+    """Carries the pelvis up and over legs that cannot bend, on feet that stay put."""
     pelvis, feet = body.pelvis(poses), np.mean([link.tip(idle) for link in body.bearers], 0)
     room = np.sum((body.pelvis(idle) - feet) ** 2) - np.sum(across(pelvis - feet, UP) ** 2, -1)
     raised = np.maximum(feet[1] + np.sqrt(np.maximum(room, 0)) - pelvis[:, 1], 0)

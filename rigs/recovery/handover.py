@@ -10,6 +10,7 @@ from .body import Body
 from .curves import ramp
 from .limbs import Linkage, reach
 from .posing import across, attitude, between, shift, turn, undone
+from .settling import drape
 
 _EASE_SECONDS = 0.5  # half of it within the clip, half added
 _SAME_POSE = 0.005  # of the height
@@ -29,6 +30,8 @@ def end_in_idle(body: Body, clip: Clip, idle: Floats) -> Clip:
         poses = _eased(body, poses, idle, ease)
     else:
         poses[-1] = idle
+    # A tail in the floor is lifted out of it, rather than the whole body with it.
+    drape(body, poses, 0 * ease, 1 - ease)
     shape_keys = {key: values[held] for key, values in clip.shape_keys.items()}
     return replace(clip, poses=poses, shape_keys=shape_keys)
 

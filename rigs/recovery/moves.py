@@ -206,13 +206,13 @@ _RISE = (
 )
 
 
-def _roll_over(degrees: float, limp: Swing, late: float) -> Move:
+def _roll_over(degrees: float, limp: Swing, stretch: float, late: float) -> Move:
     """From this far round, with legs lying like so: tuck, roll onto the belly, and stand.
 
-    The legs that the body rolls over stretch ahead, and come down this much `late`.
+    The legs that the body rolls over `stretch` ahead, and come down this much `late`.
     """
     over = (limp, replace(limp, time=0.05), Swing(0.28, up=-0.32, ahead=0.25, idle=0.22))
-    under = (limp, replace(limp, time=0.08), Swing(0.30, up=-0.15, ahead=0.75, idle=0.12))
+    under = (limp, replace(limp, time=0.08), Swing(0.28, up=-0.22, ahead=stretch))
     lying = Key(0.0, ahead=-0.45, height=0, lie=1, roll=degrees, limp=1, shoulders=0)
     return Move(
         keys=(
@@ -229,15 +229,15 @@ def _roll_over(degrees: float, limp: Swing, late: float) -> Move:
     )
 
 
-ROLL_FROM_SIDE = _roll_over(98, Swing(0, idle=0.96, sag=0.4), late=0)
-ROLL_FROM_BACK = _roll_over(175, Swing(0, up=-0.45, idle=0.55, sag=0.1), late=0.09)
+ROLL_FROM_SIDE = _roll_over(98, Swing(0, idle=0.96, sag=0.4), stretch=0.62, late=0)
+ROLL_FROM_BACK = _roll_over(175, Swing(0, up=-0.45, idle=0.55, sag=0.1), stretch=0.93, late=0.09)
 
 # From the belly: lift the head, gather the legs, push the forequarters up and then the rest.
 STAND_UP = Move(
     keys=(
         Key(0.00, -0.45, height=0, lie=1, roll=5, nod=-30, look=14, wag=14, limp=1, shoulders=0),
         Key(0.18, -0.45, height=0, lie=1, roll=3, nod=-18, look=6, wag=20, limp=0.7, shoulders=0),
-        Key(0.38, -0.47, height=0, lie=0.9, roll=3, nod=-4, wag=6, limp=0.55, shoulders=0.5),
+        Key(0.38, -0.47, height=0, lie=0.9, roll=3, nod=-4, wag=6, limp=0.55, shoulders=0.35),
         *_RISE,
     ),
     tracks={

@@ -12,7 +12,7 @@ def dot(a: Floats, b: Floats) -> Floats:
 
 
 def turned(turns: Floats, vectors: ArrayLike) -> Floats:
-    return np.einsum("...ij,...j->...i", turns, vectors)
+    return np.einsum("...ij,...j->...i", turns, np.asarray(vectors, dtype=float))
 
 
 def undone(turns: Floats) -> Floats:

@@ -1,18 +1,19 @@
 """An artist's get-up on another rig, matched by role."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..anatomy.names import normalised
 from ..clip import Clip
 from ..transforms import UP, Floats, Mask, rotation, rotation_between, rotation_vector, unit
 from .body import Body
 from .curves import cover, ramp, soften, spell_means
 from .floor import bridged, jumps
 from .limbs import Linkage
-from .posing import across, angle_about, attitude, change, frame, shift, turn, turned, undone
+from .namesakes import copy_motion, find_namesakes
+from .posing import across, angle_about, attitude, change, dot, frame, shift, turn, undone
 from .settling import Goal, drape, leg_room, place_limbs, to_floor, within_reach
 
 # Shares of the donor's height. Captured hands and feet hover, and a stand-in skin has no heel.
@@ -43,12 +44,15 @@ class _Performance:
         skin = self.donor.outline.lowest(self.poses, link.rows[2])
         return np.minimum(skin, link.tip(self.poses)[:, 1] - link.girth) - self.floor
 
+    def travelling(self, link: Linkage) -> Floats:
+        """From 0 to 1: how plainly a hand or foot is on its way somewhere."""
+        speeds = np.linalg.norm(np.gradient(across(link.tip(self.poses), UP), axis=0), axis=-1)
+        return ramp(speeds * self.fps / self.donor.character.height, _TRAVELLING / 3, _TRAVELLING)
+
     def contact(self, link: Linkage) -> Floats:
-        """From 0 to 1: how surely a hand or foot is planted, being both low and slow."""
-        height = self.donor.character.height
-        travel = np.gradient(across(link.tip(self.poses), UP), axis=0) * self.fps / height
-        slow = ramp(np.linalg.norm(travel, axis=-1), _TRAVELLING, _TRAVELLING / 3)
-        return self.smooth(slow * ramp(self.gap(link) / height, _CLEAR, _TOUCHING))
+        """From 0 to 1: how surely it is planted, being both low and slow."""
+        low = ramp(self.gap(link) / self.donor.character.height, _CLEAR, _TOUCHING)
+        return self.smooth(low * (1 - self.travelling(link)))
 
     def smooth(self, values: Floats) -> Floats:
         return soften(values, round(2 * (_SMOOTHING_SECONDS * self.fps) ** 2))
@@ -56,16 +60,17 @@ class _Performance:
 
 def retarget(body: Body, donor: Body, clip: Clip, idle: Floats) -> Floats:
     """The donor's poses for this body."""
+    if (copied := copy_motion(body, donor, clip.poses, idle)) is not None:
+        return copied
     performance = _Performance(donor, clip.poses, clip.fps)
     poses = _unposed(body, performance, idle)
     _copy_trunk(body, performance, poses)
-    _place_pelvis(body, performance, poses)
     theirs = {(link.limb.kind, link.side): link for link in donor.limbs}
-    goals = [
-        _goal(body, link, performance, theirs[link.limb.kind, link.side], poses)
-        for link in body.limbs
-        if (link.limb.kind, link.side) in theirs
-    ]
+    twins = {link: twin for link in body.limbs if (twin := theirs.get((link.limb.kind, link.side)))}
+    _place_pelvis(body, performance, poses)
+    _lean_on_hands(body, performance, twins, poses)
+    _lay_head(body, poses)
+    goals = [_goal(body, link, performance, twin, poses) for link, twin in twins.items()]
     firm = np.ones(len(poses))
     legs = [goal for goal in goals if goal.link in body.legs]
     shift(body.skeleton, poses, body.hips, leg_room(body, poses, legs, firm)[:, None] * UP)
@@ -86,10 +91,10 @@ def _unposed(body: Body, performance: _Performance, idle: Floats) -> Floats:
     local = np.where(body.as_in_idle[:, None, None], skeleton.to_local(idle), rest)
     local = np.repeat(local[None], len(performance.poses), 0)
     moving = donor.skeleton.to_local(performance.poses)
-    namesakes = {normalised(name): bone for bone, name in enumerate(donor.skeleton.names)}
-    for bone in np.flatnonzero(skeleton.subtrees[body.hips] & ~framework):
-        twin = namesakes.get(normalised(skeleton.names[bone]))
-        if twin is not None and np.allclose(rest[bone, :3, :3], their_rest[twin, :3, :3], atol=0.3):
+    twins = find_namesakes(body, donor)
+    for bone in np.flatnonzero((twins >= 0) & ~framework & ~body.as_in_idle):
+        twin = twins[bone]
+        if np.allclose(rest[bone, :3, :3], their_rest[twin, :3, :3], atol=0.3):
             local[:, bone, :3, :3] = attitude(moving, twin)
     return skeleton.to_model(local)
 
@@ -130,9 +135,30 @@ def _place_pelvis(body: Body, performance: _Performance, poses: Floats) -> None:
     wanted[:, 1] = low + (path[:, 1] - their_low) * (top - low) / max(their_top - their_low, 1e-9)
     shift(body.skeleton, poses, body.hips, wanted - body.pelvis(poses))
     _raise_clear(body, poses, body.seat_rows)
-    # A head or chest that is larger than the donor's rests on the floor, not in it.
+
+
+def _lean_on_hands(
+    body: Body, performance: _Performance, twins: Mapping[Linkage, Linkage], poses: Floats
+) -> None:
+    """Tips the trunk until arms that are shorter than the donor's reach the floor when those do."""
+    dips = np.zeros(len(poses))
+    levers = across(poses[:, body.chest, :3, 3] - body.pelvis(poses), UP)
+    for link, twin in twins.items():
+        if link.limb.kind != "leg":
+            drop = (twin.root(performance.poses) - twin.tip(performance.poses))[:, 1]
+            short = link.root(poses)[:, 1] - link.girth - 0.95 * drop * link.length / twin.length
+            lever = dot(link.root(poses) - body.pelvis(poses), unit(levers)) / link.length
+            firmly = performance.contact(twin) * ramp(lever, 0.3, 0.7)
+            dips = np.maximum(dips, firmly * short / (link.length * np.maximum(lever, 0.3)))
+    dips = performance.smooth(np.minimum(dips, _MOST_CRANING))
+    turns = rotation(np.cross(UP, unit(levers)) * dips[:, None])
+    turn(body.skeleton, poses, body.hips, turns, body.pelvis(poses))
+
+
+def _lay_head(body: Body, poses: Floats) -> None:
+    """A head or chest that is larger than the donor's rests on the floor, not in it."""
     for bone in (*body.neck[:1], *body.spine[:1]):
-        rows = body.trunk_rows & body.skeleton.subtrees[bone][outline.bones]
+        rows = body.trunk_rows & body.skeleton.subtrees[bone][body.outline.bones]
         axes, needed = to_floor(body, poses, bone, rows, way_out=np.zeros(3))
         craning = cover(np.clip(needed, 0, _MOST_CRANING))
         turn(body.skeleton, poses, bone, rotation(axes * craning[:, None]))
@@ -152,10 +178,9 @@ def _goal(
     carried = link.root(poses) + (theirs.tip(motion) - theirs.root(motion)) * (
         link.length / theirs.length
     )
-    travelling = theirs.tip(motion) * scale
-    tips = carried + contact[:, None] * (
-        travelling + _steady(carried - travelling, contact) - carried
-    )
+    planted = theirs.tip(motion) * scale
+    planted += _steady(carried - planted, contact)
+    tips = carried + contact[:, None] * (planted - carried)
     attitudes = _attitudes(body, link, performance, theirs)
     sole = body.sole(link, body.character.reference, attitudes)
     tips[:, 1] = np.maximum(sole, carried[:, 1] + contact * (sole - carried[:, 1]))
@@ -168,8 +193,11 @@ def _goal(
         tips -= unit(offsets) * np.maximum(np.linalg.norm(offsets, axis=-1) - span, 0)[:, None]
         tips = performance.smooth(tips)
     hold = np.full(len(poses), float(theirs.end >= 0))
+    clearance = (
+        _TOUCHING * body.character.height * performance.smooth(performance.travelling(theirs))
+    )
     give = np.full(len(poses), float(link not in body.legs))
-    return Goal(link, tips, _swivel(performance, theirs), attitudes, hold, 0 * hold, give)
+    return Goal(link, tips, _swivel(performance, theirs), attitudes, hold, clearance, give)
 
 
 def _steady(offsets: Floats, contact: Floats) -> Floats:

@@ -169,7 +169,7 @@ def drape(body: Body, poses: Floats, limp: Floats, firm: Floats) -> None:
             # The head comes up well before the tail does.
             droop *= ramp(limp, 0.5, 1) if bone in body.neck else limp
             lift = firm * np.clip(needed, 0, _MOST_LIFT) + droop
-            turn(body.skeleton, poses, bone, rotation(axes * cover(lift)[:, None]))
+            turn(body.skeleton, poses, bone, rotation(soften(axes * cover(lift)[:, None])))
 
 
 def dangle(body: Body, poses: Floats, link: Linkage, limp: Floats, raised: Floats) -> None:

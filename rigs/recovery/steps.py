@@ -174,12 +174,11 @@ class Stepper:
     def _swivel(self, track: Track, tips: Floats) -> Floats:
         link = self.link
         outward = np.sign(np.cross(link.aim, link.pole)[0] * link.side) or 1.0
-        keys = {}
+        keys: dict[float, float] = {}
         for item in track:
             moments = (item.time,) if isinstance(item, Swing) else (item.start, min(item.stop, 0.7))
             keys |= dict.fromkeys(moments, np.radians(item.swivel) * outward)
-        moments = sorted(keys)
-        keyed = through(moments, [keys[moment] for moment in moments], self.times)
+        keyed = through(sorted(keys), [keys[moment] for moment in sorted(keys)], self.times)
         if link in self.body.legs and link.aim[1] < -0.6:
             keyed += outward * self._splay(tips)
         ease = ramp(self.times, 0.65, 0.97)

@@ -16,6 +16,7 @@ Channels = Mapping[str, Floats]
 _SIDED = ("aside", "roll", "yaw", "lean", "twist", "look", "wag")
 _TILTS = np.linspace(-12.5, 50, 26)  # degrees that the head's end may be raised by
 _MOST_NECK_TILT = 28
+_HEADROOM = 0.05  # of the height, under a head that has left the floor
 
 
 def pose_trunk(
@@ -33,13 +34,13 @@ def pose_trunk(
     for name in ("curl", "lean", "twist"):
         keyed[name] *= (1 + body.suppleness) / 2
     keyed["pitch"] += keyed["lie"] * body.level
+    keyed["grounded"] = (keyed["height"] == 0).astype(float)
     unposed = _unposed(body, idle, keyed["time"])
     keyed["tilt"] = _tilts(body, unposed, keyed, idle)
     keyed["y"] = np.maximum(
         keyed["height"] * body.pelvis(idle)[1], _resting(body, _bent(body, unposed, keyed))
     )
     keyed["y"][-1] = body.pelvis(idle)[1]
-    keyed["grounded"] = (keyed["height"] == 0).astype(float)
     now = {name: through(keyed["time"], values, times) for name, values in keyed.items()}
 
     poses = _bent(body, _unposed(body, idle, times), now)
@@ -71,7 +72,8 @@ def _bent(body: Body, unposed: Floats, now: Channels) -> Floats:
     # A beast keeps its head and tail level as its trunk tips.
     tipped = 0.8 * now["lie"] * body.level
     craning = _MOST_NECK_TILT * body.suppleness
-    nod = now["nod"] - tipped + body.upright * np.clip(tilt, -craning, craning)
+    gaze = (0.3 + 0.7 * now["grounded"]) * np.clip(tilt, -craning, craning)
+    nod = now["nod"] - tipped + body.upright * gaze
 
     def angles(*pairs: tuple[Floats, Floats]) -> Floats:
         return np.radians(sum(degrees[:, None] * axis for degrees, axis in pairs))
@@ -103,12 +105,17 @@ def _tilts(body: Body, unposed: Floats, keyed: Channels, idle: Floats) -> Floats
     wanted = trials["height"] * body.pelvis(idle)[1]
     y = np.maximum(wanted, -body.outline.lowest(poses, body.trunk_rows))
     # The head or chest must not hold the pelvis up in the air.
-    hoisted = y - np.maximum(wanted, -body.outline.lowest(poses, body.seat_rows))
+    headroom = _HEADROOM * body.character.height * (1 - trials["grounded"])
+    hoisted = -body.outline.lowest(poses, body.trunk_rows & ~body.seat_rows) + headroom
+    hoisted -= np.maximum(wanted, -body.outline.lowest(poses, body.seat_rows))
+    hoisted = np.maximum(hoisted, 0)
     effort = 0.001 * body.stride * np.abs(trials["tilt"])
     costs = np.where(trials["tilt"] < 0, np.inf, 3 * hoisted + 4 * effort)
     if props := [link for link in body.steered if link.limb.kind in ("arm", "front_leg")]:
         shoulders = y + np.mean([link.root(poses)[:, 1] for link in props], 0)
-        extent = props[0].root(idle)[1] if props[0] in body.legs else 1.05 * props[0].length
+        extent = props[0].root(idle)[1]
+        if body.upright:
+            extent = min(1.05 * props[0].length, 0.62 * extent)
         propped = 3 * hoisted + np.abs(shoulders - trials["shoulders"] * extent) + 2 * effort
         costs += np.maximum(trials["above"] * extent - shoulders, 0) * 2
         costs = np.where(trials["shoulders"] > 0, propped, costs)

@@ -1,0 +1,39 @@
+"""Motion from another file of the same rig, which needs no retargeting and should lose nothing."""
+
+import numpy as np
+
+from ..anatomy.names import normalised
+from ..transforms import Floats, Ints, affine, invert
+from .body import Body
+
+_SAME_PLACE = 0.005  # of the height
+
+
+def find_namesakes(body: Body, donor: Body) -> Ints:
+    """(bones,): the donor's bone of each one's name, whatever its prefix or spelling; else -1."""
+    exact = {name: bone for bone, name in enumerate(donor.skeleton.names)}
+    alike = {normalised(name): bone for name, bone in exact.items()}
+    return np.array(
+        [exact.get(name, alike.get(normalised(name), -1)) for name in body.skeleton.names]
+    )
+
+
+def copy_motion(body: Body, donor: Body, motion: Floats, idle: Floats) -> Floats | None:
+    """The donor's poses, bone for bone. None unless its joints are ours, but for size and place."""
+    skeleton, ours, theirs = body.skeleton, body.character.reference, donor.character.reference
+    twins, roles = find_namesakes(body, donor), body.character.roles
+    needed = skeleton.indices(bone for bone in roles.by_role().values() if bone != roles.root)
+    if (twins[needed] < 0).any():
+        return None
+    scale = body.stride / donor.stride
+    offsets = ours[:, :3, 3] - scale * theirs[twins][:, :3, 3]
+    apart = np.linalg.norm(offsets - offsets[body.hips], axis=-1)
+    same = (twins >= 0) & (apart < _SAME_PLACE * body.character.height)
+    if not same[needed].all():
+        return None
+    resize = affine(scale * np.eye(3), offsets[body.hips])
+    poses = resize @ motion[:, twins] @ invert(resize @ theirs[twins]) @ ours
+    at_ease = skeleton.to_local(idle)
+    for bone in np.flatnonzero(~same & skeleton.subtrees[body.hips]):
+        poses[:, bone] = poses[:, skeleton.parents[bone]] @ at_ease[bone]
+    return poses
