@@ -1,10 +1,66 @@
-"""Pratfall makes a rigged character ready for a ragdoll-heavy game."""
+"""Pratfall makes a rigged character ready for a ragdoll-heavy game.
+
+Blender is imported only inside these functions, so the maths can be used without it. Each of the
+four that take files replaces whatever Blender has open.
+"""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from .rigs.findings import InputError
 
 __version__ = "0.1.0"
+__all__ = ["InputError", "build", "inspect", "transfer", "validate"]
+
+_Path = str | os.PathLike[str]
+
+
+def build(source: _Path, out: _Path, **settings: Any) -> list[dict[str, Any]]:
+    """Writes `out/<stem>/`, and returns the findings. Settings are the recipe's keys."""
+    from .addon import tasks
+    from .exporters.recipe_file import safe_name
+
+    folder = Path(out, safe_name(Path(source).stem))
+    return _plain(tasks.build(Path(source), folder, _texts(settings)).findings)
+
+
+def validate(path: _Path, **settings: Any) -> list[dict[str, Any]]:
+    """The findings on a package, or on what a character's package would be."""
+    from .addon import tasks
+
+    return _plain(tasks.validate(Path(path), _texts(settings)))
+
+
+def inspect(source: _Path, **settings: Any) -> dict[str, Any]:
+    """What `pratfall inspect --json` prints."""
+    from .addon import inspection
+
+    return inspection.inspect(Path(source), _texts(settings))
+
+
+def transfer(donor: _Path, target: _Path, out: _Path, **settings: Any) -> dict[str, Any]:
+    """Saves `target` with the donor's ragdoll as the `.blend` `out`; gives bone map and findings."""
+    from .addon import tasks
+
+    sent = tasks.transfer(Path(donor), Path(target), Path(out), _texts(settings))
+    return {"bone_map": _plain(sent.bone_map), "findings": _plain(sent.findings)}
+
+
+def _plain(values: Any) -> list[dict[str, Any]]:
+    return [dict(vars(value)) for value in values]
+
+
+def _texts(value: Any) -> Any:
+    """The same settings, with each path as text."""
+    if isinstance(value, dict):
+        return {key: _texts(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_texts(item) for item in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def register() -> None:
-    # Imported here, so that the maths can be used without Blender.
     from .addon import ui
 
     ui.register()

@@ -97,5 +97,9 @@ def _oddities(armature: bpy.types.Object, character: Character) -> Iterator[str]
             yield f'"{name}" is moved under "{skeleton.names[parent]}".'
     if (most := int((character.skin.weights > 0).sum(1).max())) > 4:
         yield f"Some vertices have {most} weights; the package has at most 4."
+    bendy = any(bone.use_deform and bone.bbone_segments > 1 for bone in bones)
+    modifiers = [m for obj in belongings(armature) for m in obj.modifiers if m.type == "ARMATURE"]
+    if bendy or any(modifier.use_deform_preserve_volume for modifier in modifiers):
+        yield "Bendy bones and Preserve Volume are skinned linearly, as a game would."
     if not character.clips:
         yield "It has no clips."

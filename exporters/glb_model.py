@@ -84,7 +84,8 @@ def _morph_weights(glb: Glb, clip: Clip, part: str, node: int) -> Floats:
 def _animation(glb: Glb, clip: Clip, tracks: list[tuple[int, str, Floats]]) -> dict[str, Any]:
     ends = np.unique([0, len(clip.poses) - 1])
     inputs: dict[int, int] = {}
-    samplers, channels = [], []
+    samplers: list[dict[str, int]] = []
+    channels = []
     for node, path, values in tracks:
         keys = ends if np.ptp(values, axis=0).max() < 1e-7 else np.arange(len(values))
         if len(keys) not in inputs:

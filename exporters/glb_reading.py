@@ -93,7 +93,7 @@ def _read_clip(
     samplers = [(glb.read(s["input"])[:, 0], glb.read(s["output"])) for s in animation["samplers"]]
     times = np.arange(round(max(keys[-1] for keys, _ in samplers) * fps) + 1) / fps
     channels = [np.tile(values, (len(times), 1, 1)) for values in decompose(resting)]
-    shapes = {}
+    shapes: dict[tuple[str, str], Floats] = {}
     for channel in animation["channels"]:
         keys, values = samplers[channel["sampler"]]
         node, path = channel["target"]["node"], channel["target"]["path"]

@@ -9,7 +9,7 @@ from ..rigs.blend import EASINGS, GET_UP_CLIPS, Recovery
 from ..rigs.character import Character
 from ..rigs.clip import travel
 from ..rigs.events import check_event
-from ..rigs.findings import InputError, unknown_name
+from ..rigs.findings import Finding, InputError, unknown_name
 from ..rigs.ragdoll.model import Ragdoll
 from ..rigs.transforms import decompose
 from .documents import Entry, json_text, parse_json, read_text
@@ -37,6 +37,7 @@ class Manifest:
     recovery: Recovery
     events: tuple[Values, ...] = ()
     extra: Values = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()  # of the reading; they are not written
 
 
 def describe_bones(character: Character, nodes: Mapping[str, int]) -> tuple[Values, ...]:
@@ -74,7 +75,7 @@ def describe_clips(character: Character, recovery: Recovery) -> tuple[Values, ..
 def manifest_text(manifest: Manifest) -> str:
     recovery = manifest.recovery
     plain = ("blend_seconds", "easing", "align_root", "idle", "hips", "chest", "front")
-    get_ups = {
+    get_ups: dict[str, Values] = {
         lying: {"clip": recovery.clip_name(lying), **recovery.extra.get(lying, {})}
         for lying in GET_UP_CLIPS
     }
@@ -139,6 +140,10 @@ def parse_manifest(text: str, stem: str) -> Manifest:
         recovery=recovery,
         events=events,
         extra=entry.unread(),
+        findings=tuple(
+            Finding("key-misspelt", "warning", f"Nothing reads {place}.", f'Did you mean "{key}"?')
+            for place, key in entry.misspellings()
+        ),
     )
 
 

@@ -50,7 +50,9 @@ class Skin:
         """(vertices,): the surface that each stands for, in square metres."""
         a, b, c = self.points[self.triangles].transpose(1, 0, 2)
         thirds = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 6
-        return np.bincount(self.triangles.ravel(), np.repeat(thirds, 3), len(self.points))
+        return np.bincount(self.triangles.ravel(), np.repeat(thirds, 3), len(self.points)).astype(
+            float
+        )
 
     @cached_property
     def body(self) -> Mask:
@@ -68,7 +70,7 @@ class Skin:
     def bone_areas(self, bone_count: int) -> Floats:
         """(bones,): how much of the body's surface each carries."""
         carried = self.weights * (self.areas * self.body)[:, None]
-        return np.bincount(self.bones.ravel(), carried.ravel(), bone_count)
+        return np.bincount(self.bones.ravel(), carried.ravel(), bone_count).astype(float)
 
     def deform(self, skinning: Floats, rows: Ints | Mask | slice = slice(None)) -> Floats:
         """Points (..., rows, 3) under skinning matrices (..., bones, 4, 4)."""

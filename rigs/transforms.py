@@ -144,7 +144,8 @@ def invert(matrices: Floats) -> Floats:
 
 def apply(matrices: Floats, points: ArrayLike) -> Floats:
     """Points (..., 3) moved by matrices (..., 4, 4); the leading axes broadcast."""
-    return np.einsum("...ij,...j->...i", matrices[..., :3, :3], points) + matrices[..., :3, 3]
+    turned = np.einsum("...ij,...j->...i", matrices[..., :3, :3], np.asarray(points))
+    return turned + matrices[..., :3, 3]
 
 
 def mix(a: Floats, b: Floats, amount: ArrayLike) -> Floats:

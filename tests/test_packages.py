@@ -10,10 +10,12 @@ import jsonschema
 import numpy as np
 import pytest
 from conftest import EVERY_CHARACTER, ROOT, SAMPLES, need, source_of
+from scenes import editing
 
 from pratfall.addon import tasks
 from pratfall.addon.inspection import inspect
-from pratfall.addon.loading import load_character
+from pratfall.addon.loading import find_armature, read_character
+from pratfall.addon.scene.files import open_file
 from pratfall.exporters.glb import Glb
 from pratfall.exporters.manifest import SCHEMA, manifest_text, parse_manifest, read_manifest
 from pratfall.exporters.package import read_package
@@ -97,7 +99,11 @@ def test_materials_textures_shape_keys_and_props_arrive(built, name):
 @pytest.mark.parametrize("name", ["hunter", "robot_expressive", "gdquest_mannequiny"])
 def test_blender_plays_the_model_as_it_was_meant(built, name, kind):
     folder, result = built(name)
-    meant, (read, _) = result.character, load_character(folder / f"{name}.{kind}", Recipe())
+    open_file(folder / f"{name}.{kind}")
+    with editing(find_armature()) as bones:
+        for bone in bones:  # Blender's FBX importer connects some, and so drops their translation
+            bone.use_connect = False
+    meant, (read, _) = result.character, read_character(find_armature(), Recipe())
     rows = np.arange(0, len(meant.skin.points), 7)
     to_world = np.linalg.inv(read.placement)
     to_model = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])

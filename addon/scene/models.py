@@ -109,7 +109,7 @@ def _drive_shape_keys(
     character: Character, armature: bpy.types.Object, objects: Mapping[str, bpy.types.Object]
 ) -> dict[tuple[str, str], tuple[str, float]]:
     """A take holds one object's action, so properties of the armature carry the shape keys."""
-    drivers = {}
+    drivers: dict[tuple[str, str], tuple[str, float]] = {}
     for mesh, shape in sorted({key for clip in character.clips for key in clip.shape_keys}):
         key = objects[mesh].data.shape_keys if mesh in objects else None
         if key and shape in key.key_blocks:

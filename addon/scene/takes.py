@@ -107,14 +107,12 @@ def _take(
             others += [(o, slot) for o in [bpy.data.objects.get(slot.name_display)] if o]
     _, slot, curves = best
     name = _clip_name(armature, action, track)
-    shapes = (
-        _shape_curves(meshes, action, name) if curves or (slot is None and others == []) else {}
-    )
+    shapes = _shape_curves(meshes, action, name) if curves or not others else {}
     if not curves and not (shapes and _has_own_shape_slot(action)):
         return None
     keyed_curves = [(curve, keys_of(curve)) for curve in curves if not curve.mute]
     times = np.unique(
-        np.concatenate([k[:, 0] for _, k in [*keyed_curves, *shapes.values()]] or [[]])
+        np.concatenate([k[:, 0] for _, k in [*keyed_curves, *shapes.values()]] or [np.zeros(0)])
     )
     take = Take(name, action, slot, keyed_curves, shapes, others, times)
     return _timed(take, scene_fps(bpy.context.scene))
