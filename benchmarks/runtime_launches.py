@@ -1,0 +1,31 @@
+"""Launches each package 100 times in PhysX, in headless Chromium. Exits 1 if any launch fails.
+
+PYTHONPATH=tests python benchmarks/runtime_launches.py PACKAGE...
+"""
+
+import argparse
+from pathlib import Path
+
+from runtime_physx import judge_launches, run_trials
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("packages", nargs="+", type=Path)
+    parser.add_argument("--launches", type=int, default=100)
+    options = parser.parse_args()
+    print("| Package | Widest joint | Top speed | Gain | Face up / down | Median fall | Faults |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    trials = run_trials([("launches", package, options.launches) for package in options.packages])
+    failed = []
+    for package, trial in zip(options.packages, trials, strict=True):
+        figures, faults = judge_launches(package, trial)
+        row = "{opening:.2%} | {speed:.0f} m/s | {gain:.2f} | {face_up} / {face_down} | {seconds:.1f} s"
+        print(f"| {package.stem} | {row.format(**figures)} | {len(faults)} |")
+        failed += [f"{package.stem}: {fault}" for fault in faults]
+    print(*failed, sep="\n")
+    return int(bool(failed))
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,167 @@
+using System;
+using System.Numerics;
+
+namespace Pratfall
+{
+    /// <summary>The ragdoll's bodies as plain values: where they start, how a hit moves them, whether they rest.</summary>
+    internal sealed class Bodies
+    {
+        const float Gravity = 9.81f;
+        // Limits, in paces and in paces for each height. A faster move is a cut or a teleport.
+        const float FastestRun = 15, FastestSwing = 6, FastestTumble = 5;
+        const float IterationsASpeed = 7; // for each height a second
+        const int FewestIterations = 6, MostIterations = 64;
+
+        public readonly Pose[] Poses;
+        public readonly Vector3[] Velocities, Spins;
+        readonly Rig rig;
+        readonly Body[] bodies;
+
+        public Bodies(Rig rig)
+        {
+            (this.rig, bodies) = (rig, rig.Manifest.Bodies);
+            Poses = Pose.Identities(bodies.Length);
+            (Velocities, Spins) = (new Vector3[bodies.Length], new Vector3[bodies.Length]);
+        }
+
+        /// <summary>The size of this character against its package's.</summary>
+        public float Scale { get; private set; } = 1;
+
+        public float Height => rig.Manifest.Height * Scale;
+
+        /// <summary>The speed by which a body of this size falls: thresholds are shares of it, so they suit any size.</summary>
+        public float Pace => MathF.Sqrt(Gravity * Height);
+
+        /// <summary>
+        /// Sets the bodies on the bones, but with every joint closed and within its limits: the
+        /// solver would otherwise close them with a jerk.
+        /// </summary>
+        public void Place(Pose[] world, float scale)
+        {
+            Scale = scale;
+            for (int i = 0; i < bodies.Length; i++)
+            {
+                Poses[i] = world[bodies[i].Bone] * rig.OnBone[i];
+                Poses[i].Scale = new Vector3(scale);
+            }
+            foreach (Link joint in rig.Manifest.Joints)
+            {
+                Quaternion turn = (Poses[joint.Child] * joint.OnChild).Under(Poses[joint.Parent] * joint.OnParent).Rotation;
+                Poses[joint.Child] = joint.ChildPose(Poses[joint.Parent], joint.Limit(turn));
+            }
+        }
+
+        /// <summary>Takes the velocities that lead from one placing to another.</summary>
+        public void Track(Pose[] from, Pose[] to, float seconds)
+        {
+            float moved = Vector3.Distance(from[rig.HipsBody].Position, to[rig.HipsBody].Position);
+            float rate = seconds > 0 && moved < FastestRun * Pace * seconds ? 1 / seconds : 0;
+            for (int i = 0; i < bodies.Length; i++)
+            {
+                Quaternion turn = to[i].Rotation * Quaternion.Conjugate(from[i].Rotation);
+                Velocities[i] = (to[i].Position - from[i].Position) * rate;
+                Spins[i] = Shorten(new Vector3(turn.X, turn.Y, turn.Z) * (turn.W < 0 ? -2 : 2) * rate, FastestSwing * Pace / Height);
+            }
+            foreach (Link joint in rig.Manifest.Joints)
+            {
+                (int parent, int child) = (joint.Parent, joint.Child);
+                Vector3 anchor = (to[parent] * joint.OnParent).Position;
+                Velocities[child] = Velocities[parent]
+                    + Vector3.Cross(Spins[parent], anchor - to[parent].Position)
+                    + Vector3.Cross(Spins[child], to[child].Position - anchor);
+            }
+        }
+
+        /// <summary>
+        /// Adds an impulse to the whole body, and a little more of it to the part that was struck.
+        /// All of it on one light limb would tear the joints open.
+        /// </summary>
+        public void Push(Vector3 impulse, Vector3? point)
+        {
+            float share = 1;
+            Vector3 centre = Vector3.Zero, spin = Vector3.Zero;
+            for (int i = 0; i < bodies.Length; i++) centre += Poses[i].Position * (bodies[i].Mass / rig.Mass);
+            if (point.HasValue)
+            {
+                int struck = Nearest(point.Value);
+                float own = 0.5f * bodies[struck].Mass / rig.Mass;
+                share -= own;
+                Velocities[struck] += impulse * (own / bodies[struck].Mass);
+                Vector3 arm = point.Value - centre - own * (Poses[struck].Position - centre);
+                spin = Shorten(SpinFrom(Vector3.Cross(arm, impulse), centre), FastestTumble * Pace / Height);
+            }
+            for (int i = 0; i < bodies.Length; i++)
+            {
+                Velocities[i] += impulse * (share / rig.Mass) + Vector3.Cross(spin, Poses[i].Position - centre);
+                Spins[i] += spin;
+            }
+        }
+
+        public float Inertia(int body) => bodies[body].Inertia(rig.Manifest.Height) * Scale * Scale;
+
+        /// <summary>The height of a body's lowest point.</summary>
+        public float Lowest(int body)
+        {
+            Vector3 up = Vector3.Transform(Vector3.UnitY, Quaternion.Conjugate(Poses[body].Rotation));
+            return Poses[body].Position.Y - Scale * (bodies[body].Radius + Vector3.Dot(Vector3.Abs(up), bodies[body].Core));
+        }
+
+        public float Lowest()
+        {
+            float lowest = float.PositiveInfinity;
+            for (int i = 0; i < bodies.Length; i++) lowest = MathF.Min(lowest, Lowest(i));
+            return lowest;
+        }
+
+        /// <summary>The speed of the fastest body, its turning included.</summary>
+        public float Fastest()
+        {
+            float fastest = 0;
+            for (int i = 0; i < bodies.Length; i++)
+            {
+                float turning = 0.5f * Spins[i].Length() * bodies[i].Reach * Scale;
+                fastest = MathF.Max(fastest, MathF.Max(Velocities[i].Length(), turning));
+            }
+            return fastest;
+        }
+
+        /// <summary>What the solver needs to keep the joints closed: it lets them open with the speed.</summary>
+        public int Iterations() => Math.Clamp((int)MathF.Ceiling(IterationsASpeed * Fastest() / Height), FewestIterations, MostIterations);
+
+        int Nearest(Vector3 point)
+        {
+            int nearest = 0;
+            for (int i = 1; i < bodies.Length; i++)
+            {
+                if (Distance(i, point) < Distance(nearest, point)) nearest = i;
+            }
+            return nearest;
+        }
+
+        float Distance(int body, Vector3 point)
+        {
+            Vector3 inside = Vector3.Transform(point - Poses[body].Position, Quaternion.Conjugate(Poses[body].Rotation)) / Scale;
+            return Vector3.Max(Vector3.Abs(inside) - bodies[body].Core, Vector3.Zero).Length() - bodies[body].Radius;
+        }
+
+        /// <summary>The spin with this angular momentum.</summary>
+        Vector3 SpinFrom(Vector3 momentum, Vector3 centre)
+        {
+            // The rows of the inertia, for a unit mass and height so that floats hold it at any size.
+            Vector3 x = Vector3.Zero, y = Vector3.Zero, z = Vector3.Zero;
+            for (int i = 0; i < bodies.Length; i++)
+            {
+                Vector3 arm = (Poses[i].Position - centre) / Height;
+                float weight = bodies[i].Mass / rig.Mass;
+                float diagonal = arm.LengthSquared() + Inertia(i) / (bodies[i].Mass * Height * Height);
+                x += weight * (diagonal * Vector3.UnitX - arm.X * arm);
+                y += weight * (diagonal * Vector3.UnitY - arm.Y * arm);
+                z += weight * (diagonal * Vector3.UnitZ - arm.Z * arm);
+            }
+            Vector3 spin = momentum.X * Vector3.Cross(y, z) + momentum.Y * Vector3.Cross(z, x) + momentum.Z * Vector3.Cross(x, y);
+            return spin / (Vector3.Dot(x, Vector3.Cross(y, z)) * rig.Mass * Height * Height);
+        }
+
+        static Vector3 Shorten(Vector3 vector, float most) => vector.Length() > most ? vector * (most / vector.Length()) : vector;
+    }
+}

@@ -1,0 +1,111 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Numerics;
+
+namespace Pratfall
+{
+    /// <summary>
+    /// A manifest with its defaults filled in, in Unity's left-handed space. Bones and bodies are
+    /// indices.
+    /// </summary>
+    internal sealed class Manifest
+    {
+        const int FormatVersion = 1;
+
+        public readonly float Height, RelaxSeconds;
+        public readonly bool Humanoid;
+        public readonly Field Roles;
+        public readonly Bone[] Bones;
+        public readonly Clip[] Clips;
+        public readonly Body[] Bodies;
+        public readonly Link[] Joints;
+        public readonly (int, int)[] Ignore;
+        public readonly Recovery Recovery;
+        public readonly PratfallEvent[] Events;
+
+        public Manifest(string text)
+        {
+            var top = new Field(Json.Parse(text));
+            float version = top["format_version"].Positive();
+            if (version > FormatVersion)
+            {
+                throw new PackageException(
+                    $"The manifest has format version {version}, which is newer than the {FormatVersion} that this runtime reads. Update the runtime.");
+            }
+            var none = new object[0];
+            string[] names = top["bones"].Items().Select(bone => bone["name"].Text()).ToArray();
+            Bones = top["bones"].Items().Select((bone, index) => new Bone(bone, names.Take(index).ToArray())).ToArray();
+            Clips = top["clips"].Or(none).Items().Select(clip => new Clip(clip)).ToArray();
+
+            Field ragdoll = top["ragdoll"];
+            Bodies = ragdoll["bodies"].Items().Select(body => new Body(body, names)).ToArray();
+            ragdoll["bodies"].Expect(Bodies.Length > 0, "at least one body");
+            string[] bodied = Bodies.Select(body => names[body.Bone]).ToArray();
+            int BodyOf(Field field) => field.IndexIn(bodied, "the bone of a body");
+            Joints = ParentsFirst(ragdoll["joints"].Items().Select(joint => new Link(joint, BodyOf, Bodies)).ToList());
+            Ignore = ragdoll["ignore"].Or(none).Items().Select(pair => (BodyOf(pair.Tuple(2)[0]), BodyOf(pair.Tuple(2)[1]))).ToArray();
+            RelaxSeconds = ragdoll["relax_seconds"].Or(0.25).Size();
+
+            double tallest = Math.Max(Bones.Max(bone => bone.Pose.Position.Y), Bodies.Max(body => body.Pose.Position.Y));
+            Height = top["height"].Or(tallest).Positive();
+            Humanoid = top["humanoid"].Value is true;
+            Roles = top["roles"];
+            Recovery = new Recovery(top, names, bodied[0]);
+            Events = top["events"].Or(none).Items().Select(ReadEvent).ToArray();
+        }
+
+        /// <summary>The bodies as they must lie whenever the joints start: Unity counts limits from there.</summary>
+        public Pose[] StartingPoses()
+        {
+            Pose[] poses = Array.ConvertAll(Bodies, body => body.Pose);
+            foreach (Link joint in Joints) poses[joint.Child] = joint.ChildPose(poses[joint.Parent], Quaternion.Identity);
+            return poses;
+        }
+
+        static PratfallEvent ReadEvent(Field entry) => new PratfallEvent(
+            entry["name"].Text(),
+            Pratfall.Events.Signals[entry["signal"].OneOf(Pratfall.Events.Signals)],
+            entry["time"].Or(0.0).Size(),
+            entry["clip"].Value == null ? null : (Lying?)entry["clip"].OneOf("face_up", "face_down"),
+            (Dictionary<string, object>)entry.Value);
+
+        static Link[] ParentsFirst(List<Link> waiting)
+        {
+            var ordered = new List<Link>();
+            while (waiting.Count > 0)
+            {
+                Link next = waiting.Find(joint => waiting.All(other => other.Child != joint.Parent));
+                if (next == null || ordered.Any(joint => joint.Child == next.Child))
+                {
+                    throw new PackageException("The manifest's joints must form a tree. Give each body at most one parent, and make no ring.");
+                }
+                waiting.Remove(next);
+                ordered.Add(next);
+            }
+            return ordered.ToArray();
+        }
+    }
+
+    internal sealed class Bone
+    {
+        public readonly string Name;
+        public readonly int Parent;
+        public readonly Pose Pose;
+
+        public Bone(Field bone, string[] earlier)
+        {
+            Name = bone["name"].Text();
+            Parent = bone["parent"].Value == null ? -1 : bone["parent"].IndexIn(earlier, "an earlier bone");
+            Pose = bone.Pose();
+        }
+    }
+
+    internal sealed class Clip
+    {
+        public readonly string Name;
+        public readonly bool Loop, RootMotion;
+
+        public Clip(Field clip) => (Name, Loop, RootMotion) = (clip["name"].Text(), clip["loop"].Value is true, clip["root_motion"].Value is true);
+    }
+}

@@ -1,0 +1,71 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Numerics;
+
+namespace Pratfall
+{
+    /// <summary>What all characters of one package share: the manifest, in the model's own bone frames.</summary>
+    internal sealed class Rig
+    {
+        public readonly Manifest Manifest;
+        /// <summary>The reference pose, each bone relative to its parent.</summary>
+        public readonly Pose[] Reference;
+        public readonly int[] Parents;
+        /// <summary>The body's front, in the chest's frame.</summary>
+        public readonly Vector3 Front;
+        /// <summary>Each body, in its bone's frame.</summary>
+        public readonly Pose[] OnBone;
+        public readonly float Mass;
+        public readonly int HipsBody, ChestBody;
+        /// <summary>Whether a bone is in the hips' subtree.</summary>
+        public readonly bool[] Fallen;
+        /// <summary>The body that a bone rides on in a fall, or -1 for its parent. A root bone goes with the hips.</summary>
+        public readonly int[] Carriers;
+        /// <summary>Each bone on its carrier, in the reference pose.</summary>
+        public readonly Pose[] Relaxed;
+        readonly Pose mount;
+
+        /// <param name="mount">What the top bone hangs from, in the model's space.</param>
+        public Rig(Manifest manifest, Pose mount, Pose[] reference)
+        {
+            (Manifest, this.mount, Reference) = (manifest, mount, reference);
+            Recovery recovery = manifest.Recovery;
+            Body[] bodies = manifest.Bodies;
+            Parents = manifest.Bones.Select(bone => bone.Parent).ToArray();
+            Pose[] standing = ToWorld(Pose.Identity, reference, new Pose[reference.Length]);
+            Front = Vector3.Transform(recovery.Front, Quaternion.Conjugate(standing[recovery.Chest].Rotation));
+            OnBone = bodies.Select(body => body.Pose.Under(standing[body.Bone])).ToArray();
+            Mass = bodies.Sum(body => body.Mass);
+
+            int BodyOf(int bone) => Array.FindIndex(bodies, body => body.Bone == bone);
+            int NearestBody(int bone) => Ancestry(bone).Select(BodyOf).FirstOrDefault(body => body >= 0);
+            (HipsBody, ChestBody) = (NearestBody(recovery.Hips), NearestBody(recovery.Chest));
+            Fallen = Parents.Select((_, bone) => Ancestry(bone).Contains(recovery.Hips)).ToArray();
+            Carriers = Parents.Select((parent, bone) => BodyOf(bone) < 0 && parent < 0 ? HipsBody : BodyOf(bone)).ToArray();
+            Relaxed = Carriers.Select((body, bone) => body < 0 ? reference[bone] : standing[bone].Under(bodies[body].Pose)).ToArray();
+        }
+
+        public Pose[] ToWorld(in Pose root, Pose[] local, Pose[] world)
+        {
+            Pose mounted = root * mount;
+            for (int bone = 0; bone < world.Length; bone++) world[bone] = (Parents[bone] < 0 ? mounted : world[Parents[bone]]) * local[bone];
+            return world;
+        }
+
+        public Pose[] ToLocal(in Pose root, Pose[] world, Pose[] local)
+        {
+            Pose mounted = root * mount;
+            for (int bone = 0; bone < world.Length; bone++) local[bone] = world[bone].Under(Parents[bone] < 0 ? mounted : world[Parents[bone]]);
+            return local;
+        }
+
+        public Lying ChooseLying(Pose[] world) =>
+            Vector3.Transform(Front, world[Manifest.Recovery.Chest].Rotation).Y > 0 ? Lying.FaceUp : Lying.FaceDown;
+
+        IEnumerable<int> Ancestry(int bone)
+        {
+            for (; bone >= 0; bone = Parents[bone]) yield return bone;
+        }
+    }
+}

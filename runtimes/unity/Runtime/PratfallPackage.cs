@@ -1,0 +1,55 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using UnityEngine;
+
+namespace Pratfall
+{
+    /// <summary>What all characters of one package share. The importer makes it.</summary>
+    internal sealed class PratfallPackage : ScriptableObject
+    {
+        [SerializeField, HideInInspector] string manifest;
+        [SerializeField, HideInInspector] SavedPose mount;
+        [SerializeField, HideInInspector] SavedPose[] reference;
+
+        [NonSerialized] Rig rig;
+        [NonSerialized] readonly Dictionary<AnimationClip, GetUp> getUps = new Dictionary<AnimationClip, GetUp>();
+
+        public Rig Rig => rig ??= new Rig(new Manifest(manifest), mount.Pose, reference.Select(saved => saved.Pose).ToArray());
+
+        public static PratfallPackage Create(string manifest, Binding binding)
+        {
+            var package = CreateInstance<PratfallPackage>();
+            package.name = "Package";
+            package.manifest = manifest;
+            package.mount = new SavedPose(binding.Mount);
+            package.reference = binding.Reference.Select(pose => new SavedPose(pose)).ToArray();
+            return package;
+        }
+
+        /// <summary>The first character to ask samples the clip, for all.</summary>
+        public GetUp GetUp(AnimationClip clip, UnityModel model)
+        {
+            if (!getUps.TryGetValue(clip, out GetUp getUp)) getUps[clip] = getUp = new GetUp(Rig, model.Sample(clip), clip.length);
+            return getUp;
+        }
+
+        // Importing again may fill this same object anew.
+        void OnEnable()
+        {
+            rig = null;
+            getUps.Clear();
+        }
+
+        [Serializable]
+        struct SavedPose
+        {
+            [SerializeField] Vector3 position, scale;
+            [SerializeField] Quaternion rotation;
+
+            public SavedPose(Pose pose) => (position, rotation, scale) = (pose.Position.ToUnity(), pose.Rotation.ToUnity(), pose.Scale.ToUnity());
+
+            public Pose Pose => new Pose(position.ToCore(), rotation.ToCore(), scale.ToCore());
+        }
+    }
+}

@@ -1,0 +1,126 @@
+using System;
+using System.Collections.Generic;
+using UnityEngine;
+using Numerics = System.Numerics;
+
+namespace Pratfall
+{
+    /// <summary>One character's rigidbodies. They are active only while it is down.</summary>
+    internal sealed class UnitySimulation : ISimulation
+    {
+        const float FastestSpin = 100; // radians a second
+        
+        static readonly RaycastHit[] Hits = new RaycastHit[32];
+
+        readonly PratfallCharacter character;
+        readonly GameObject ragdoll;
+        readonly Rigidbody[] rigidbodies;
+        readonly Transform[] transforms;
+        readonly Collider[] colliders;
+        readonly List<Collider> motorColliders = new List<Collider>(4);
+        readonly (int, int)[] ignore;
+        readonly Pose[] starting;
+
+        public UnitySimulation(PratfallCharacter character, GameObject ragdoll, Rigidbody[] rigidbodies, Manifest manifest)
+        {
+            (this.character, this.ragdoll, this.rigidbodies) = (character, ragdoll, rigidbodies);
+            transforms = Array.ConvertAll(rigidbodies, body => body.transform);
+            colliders = Array.ConvertAll(rigidbodies, body => body.GetComponent<Collider>());
+            (ignore, starting) = (manifest.Ignore, manifest.StartingPoses());
+            ragdoll.SetActive(false);
+            foreach (Rigidbody body in rigidbodies) body.isKinematic = false;
+        }
+
+        public void Start(Bodies bodies)
+        {
+            // Joints take their zero, and the character's scale, as they become active.
+            for (int i = 0; i < transforms.Length; i++)
+            {
+                transforms[i].SetLocalPose(starting[i]);
+                transforms[i].gameObject.layer = character.RagdollLayer;
+            }
+            ragdoll.SetActive(true);
+            for (int i = 0; i < rigidbodies.Length; i++)
+            {
+                Rigidbody body = rigidbodies[i];
+                (Vector3 position, Quaternion rotation) = (bodies.Poses[i].Position.ToUnity(), bodies.Poses[i].Rotation.ToUnity());
+                transforms[i].SetPositionAndRotation(position, rotation);
+                (body.position, body.rotation) = (position, rotation);
+                // A prefab does not store these.
+                (body.maxDepenetrationVelocity, body.maxAngularVelocity) = (bodies.Height, FastestSpin);
+                body.inertiaTensor = (bodies.Inertia(i) * Numerics.Vector3.One).ToUnity();
+            }
+            IgnoreCollisions();
+        }
+
+        public void SetVelocities(Bodies bodies)
+        {
+            for (int i = 0; i < rigidbodies.Length; i++)
+            {
+#if UNITY_6000_0_OR_NEWER
+                rigidbodies[i].linearVelocity = bodies.Velocities[i].ToUnity();
+#else
+                rigidbodies[i].velocity = bodies.Velocities[i].ToUnity();
+#endif
+                rigidbodies[i].angularVelocity = bodies.Spins[i].ToUnity();
+                rigidbodies[i].WakeUp();
+            }
+            SetIterations(bodies);
+        }
+
+        public void Read(Bodies bodies)
+        {
+            for (int i = 0; i < rigidbodies.Length; i++)
+            {
+                // The transform, unlike the rigidbody, is interpolated between physics steps.
+                transforms[i].GetPositionAndRotation(out Vector3 position, out Quaternion rotation);
+                (bodies.Poses[i].Position, bodies.Poses[i].Rotation) = (position.ToCore(), rotation.ToCore());
+#if UNITY_6000_0_OR_NEWER
+                bodies.Velocities[i] = rigidbodies[i].linearVelocity.ToCore();
+#else
+                bodies.Velocities[i] = rigidbodies[i].velocity.ToCore();
+#endif
+                bodies.Spins[i] = rigidbodies[i].angularVelocity.ToCore();
+            }
+            SetIterations(bodies);
+        }
+
+        public void Stop() => ragdoll.SetActive(false);
+
+        public float GroundBelow(Numerics.Vector3 point, float depth)
+        {
+            int count = ragdoll.scene.GetPhysicsScene().Raycast(
+                point.ToUnity(), Vector3.down, Hits, depth, character.GroundLayers, QueryTriggerInteraction.Ignore);
+            float nearest = float.PositiveInfinity;
+            for (int i = 0; i < count; i++)
+            {
+                if (IsGround(Hits[i].collider)) nearest = Math.Min(nearest, Hits[i].distance);
+            }
+            return float.IsInfinity(nearest) ? float.NaN : point.Y - nearest;
+        }
+
+        /// <summary>Jointed bodies all get the most that any of them asks for.</summary>
+        void SetIterations(Bodies bodies) => rigidbodies[0].solverIterations = bodies.Iterations();
+
+        /// <summary>Even on the ground's layers, loose bodies and characters are not ground.</summary>
+        bool IsGround(Collider collider)
+        {
+            Rigidbody body = collider.attachedRigidbody;
+            return (body == null || body.isKinematic) && !(collider is CharacterController) && !collider.transform.IsChildOf(character.transform);
+        }
+
+        /// <summary>Unity forgets ignored pairs when a collider is deactivated.</summary>
+        void IgnoreCollisions()
+        {
+            foreach ((int a, int b) in ignore) Physics.IgnoreCollision(colliders[a], colliders[b], true);
+            // The ragdoll starts inside the capsule that the game moves the character with.
+            character.GetComponentsInParent(false, motorColliders);
+            foreach (Collider motor in motorColliders)
+            {
+                // Any other shape may be a platform that carries the character.
+                if (!motor.enabled || !(motor is CharacterController || motor is CapsuleCollider)) continue;
+                foreach (Collider collider in colliders) Physics.IgnoreCollision(motor, collider, true);
+            }
+        }
+    }
+}

@@ -1,0 +1,107 @@
+/** All that is public. */
+
+import type PhysX from "physx-js-webidl";
+import type { AnimationClip, AnimationMixer, Object3D, Quaternion, Ray, Vector3 } from "three";
+
+export type State = "animated" | "ragdoll" | "recovering" | "dead";
+export type Lying = "face_up" | "face_down";
+export type Signal = "launched" | "landed" | "settled" | "get_up" | "recovered";
+
+/** An entry of the manifest's `events`, or a signal under its own name. */
+export interface PratfallEvent {
+  readonly name: string;
+  readonly signal: Signal;
+  /** For `get_up`: seconds into the clip. */
+  readonly time?: number;
+  /** For `get_up`: the one get-up that it belongs to. */
+  readonly clip?: Lying;
+  /** The game's own keys. */
+  readonly [key: string]: unknown;
+}
+
+export type Listener = (event: PratfallEvent) => void;
+
+/** A package that cannot be used. The message gives the cause and the remedy. */
+export class PackageError extends Error {}
+
+/** A PhysX scene: the game's own, or one from `createWorld`. */
+export interface PhysicsScene {
+  readonly px: Awaited<ReturnType<typeof PhysX>>;
+  readonly physics: PhysX.PxPhysics;
+  readonly scene: PhysX.PxScene;
+}
+
+export interface World extends PhysicsScene {
+  /** Advances the scene, in several steps if the frame is long. */
+  step(seconds: number): void;
+}
+
+/** A PhysX scene with gravity, and unless `floor` is false an endless floor at Y = 0. */
+export function createWorld(options?: { floor?: boolean }): Promise<World>;
+
+/** Bit masks, as PhysX's filter data has them. */
+export interface Layers {
+  /** The bodies' own layers. Default: 2. */
+  ragdoll?: number;
+  /** What the bodies collide with. Default: everything. */
+  collidesWith?: number;
+  /** What counts as ground, by `word0` of its query filter. Default: every static actor. */
+  ground?: number;
+}
+
+export interface Character {
+  /** Add this to the three.js scene, and move, turn or evenly scale it. */
+  readonly object: Object3D;
+  /** The bone to follow with a camera: `object` stays behind during a fall. */
+  readonly hips: Object3D;
+  /** Advanced by `update`. A game that has its own puts it here, and advances it itself. */
+  mixer: AnimationMixer;
+  readonly state: State;
+  /** How it lay when the latest get-up began. */
+  readonly lying: Lying;
+  /** Kilograms. An impulse of `mass` times a velocity adds that velocity. */
+  readonly mass: number;
+
+  /** The clip that plays after a get-up; null leaves the mixer alone. Default: the idle. */
+  returnTo: string | null;
+  /** Seconds of cross-fade from the get-up's end to the mixer. Default: 0.2. */
+  returnSeconds: number;
+  /** Whether it gets up by itself once it has settled. Default: true. */
+  autoRecover: boolean;
+  /** Seconds on the ground after which it counts as settled, moving or not. Default: 5. */
+  timeout: number;
+  /** Called with the world's pose for `object` as a get-up begins. Default: sets it. */
+  moveRoot: (position: Vector3, rotation: Quaternion) => void;
+  showColliders: boolean;
+
+  /** Goes limp, or if it is down already takes another hit. Newton seconds, in the world. */
+  launch(impulse: Vector3, point?: Vector3): void;
+  /** Goes limp and stays down. */
+  kill(): void;
+  /** Starts the get-up now, even from the dead. Does nothing if it is not down. */
+  recover(): void;
+  /** Back to `animated` at once and without events, as a pool needs. */
+  resetState(): void;
+  /** Once a frame, after physics and after any mixer of the game's own. */
+  update(seconds: number): void;
+  on(name: string, listener: Listener): void;
+  off(name: string, listener: Listener): void;
+  /** How far along the ray it meets a collider, or Infinity. */
+  raycast(ray: Ray): number;
+  /** Frees its PhysX objects and takes `object` out of the scene. */
+  dispose(): void;
+}
+
+export interface Package {
+  readonly name: string;
+  /** Metres. */
+  readonly height: number;
+  readonly clips: readonly AnimationClip[];
+  /** The names that `on` can hear. */
+  readonly events: readonly string[];
+  /** A new character, playing its idle. */
+  spawn(scene: PhysicsScene, layers?: Layers): Character;
+}
+
+/** Loads a `.pratfall` manifest and the GLB beside it, or rejects with a `PackageError`. */
+export function loadPackage(url: string | URL): Promise<Package>;

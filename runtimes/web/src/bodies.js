@@ -1,0 +1,229 @@
+// The ragdoll's bodies as plain values: where they start, how a hit moves them, whether they rest.
+
+import { MathUtils, Matrix3, Quaternion, Vector3 } from "three";
+import { Pose, makePoses } from "./pose.js";
+
+/** @import { Joint, Rig } from "./rig.js" */
+
+const GRAVITY = 9.81;
+// Limits, in paces (see `pace`) and in paces for each height. A faster move is a cut or a teleport.
+const FASTEST_RUN = 15;
+const FASTEST_SWING = 6;
+const FASTEST_TUMBLE = 5;
+const ITERATIONS_A_SPEED = 7; // for each height a second
+const FEWEST_ITERATIONS = 6;
+const MOST_ITERATIONS = 64;
+
+const vector = new Vector3();
+const arm = new Vector3();
+const centre = new Vector3();
+const spin = new Vector3();
+const turn = new Quaternion();
+const other = new Quaternion();
+const anchor = new Pose();
+const inertia = new Matrix3();
+
+export class Bodies {
+  /** The size of this character against its package's. */
+  scale = 1;
+
+  /** @param {Rig} rig */
+  constructor(rig) {
+    this.rig = rig;
+    this.poses = makePoses(rig.bodies.length);
+    this.velocities = rig.bodies.map(() => new Vector3());
+    this.spins = rig.bodies.map(() => new Vector3());
+  }
+
+  get height() {
+    return this.rig.manifest.height * this.scale;
+  }
+
+  /** The speed by which a body of this size falls: thresholds are shares of it, so they suit any size. */
+  get pace() {
+    return Math.sqrt(GRAVITY * this.height);
+  }
+
+  /**
+   * Sets the bodies on the bones, but with every joint closed and within its limits: the
+   * solver would otherwise close them with a jerk.
+   * @param {Pose[]} world @param {number} scale
+   */
+  place(world, scale) {
+    const { bodies, joints } = this.rig;
+    this.scale = scale;
+    for (let i = 0; i < bodies.length; i++) {
+      this.poses[i].compose(world[bodies[i].bone], bodies[i].onBone).scale.setScalar(scale);
+    }
+    for (let i = 0; i < joints.length; i++) {
+      const joint = joints[i];
+      const child = this.poses[joint.child];
+      anchor.compose(this.poses[joint.parent], joint.onParent);
+      turn
+        .copy(anchor.quaternion)
+        .conjugate()
+        .multiply(child.quaternion)
+        .multiply(joint.onChild.quaternion);
+      limit(joint, turn);
+      child.quaternion
+        .copy(joint.onChild.quaternion)
+        .conjugate()
+        .premultiply(turn)
+        .premultiply(anchor.quaternion)
+        .normalize();
+      vector.copy(joint.onChild.position).multiplyScalar(scale).applyQuaternion(child.quaternion);
+      child.position.subVectors(anchor.position, vector);
+    }
+  }
+
+  /** Takes the velocities that lead from one placing to another. @param {Pose[]} from @param {Pose[]} to @param {number} seconds */
+  track(from, to, seconds) {
+    const { joints, hipsBody } = this.rig;
+    const steady =
+      seconds > 0 &&
+      to[hipsBody].position.distanceTo(from[hipsBody].position) < FASTEST_RUN * this.pace * seconds;
+    const rate = steady ? 1 / seconds : 0;
+    for (let i = 0; i < to.length; i++) {
+      this.velocities[i].subVectors(to[i].position, from[i].position).multiplyScalar(rate);
+      turn.copy(from[i].quaternion).conjugate().premultiply(to[i].quaternion);
+      this.spins[i].set(turn.x, turn.y, turn.z).multiplyScalar((turn.w < 0 ? -2 : 2) * rate);
+      this.spins[i].clampLength(0, (FASTEST_SWING * this.pace) / this.height);
+    }
+    for (let i = 0; i < joints.length; i++) {
+      const { parent, child, onParent } = joints[i];
+      anchor.compose(to[parent], onParent);
+      this.velocities[child]
+        .copy(this.velocities[parent])
+        .add(vector.subVectors(to[parent].position, anchor.position).cross(this.spins[parent]))
+        .sub(vector.subVectors(to[child].position, anchor.position).cross(this.spins[child]));
+    }
+  }
+
+  /**
+   * Adds an impulse to the whole body, and a little more of it to the part that was struck.
+   * All of it on one light limb would tear the joints open.
+   * @param {Vector3} impulse @param {Vector3 | undefined} point
+   */
+  push(impulse, point) {
+    const { bodies, mass } = this.rig;
+    let share = 1;
+    centre.set(0, 0, 0);
+    for (let i = 0; i < bodies.length; i++)
+      centre.addScaledVector(this.poses[i].position, bodies[i].mass / mass);
+    spin.set(0, 0, 0);
+    if (point) {
+      const struck = this.#nearest(point);
+      const own = (0.5 * bodies[struck].mass) / mass;
+      share -= own;
+      this.velocities[struck].addScaledVector(impulse, own / bodies[struck].mass);
+      arm
+        .subVectors(point, centre)
+        .addScaledVector(vector.subVectors(this.poses[struck].position, centre), -own);
+      spin.crossVectors(arm, impulse).applyMatrix3(this.#inertia().invert());
+      spin.clampLength(0, (FASTEST_TUMBLE * this.pace) / this.height);
+    }
+    for (let i = 0; i < bodies.length; i++) {
+      this.velocities[i]
+        .addScaledVector(impulse, share / mass)
+        .add(vector.subVectors(centre, this.poses[i].position).cross(spin));
+      this.spins[i].add(spin);
+    }
+  }
+
+  /** The height of the lowest point of one body, or of all. @param {number} only */
+  lowest(only = -1) {
+    let lowest = Infinity;
+    for (let i = 0; i < this.poses.length; i++) {
+      if (only >= 0 && i !== only) continue;
+      const { core, radius } = this.rig.bodies[i].shape;
+      vector.set(0, 1, 0).applyQuaternion(turn.copy(this.poses[i].quaternion).conjugate());
+      const depth =
+        radius +
+        Math.abs(vector.x * core.x) +
+        Math.abs(vector.y * core.y) +
+        Math.abs(vector.z * core.z);
+      lowest = Math.min(lowest, this.poses[i].position.y - depth * this.scale);
+    }
+    return lowest;
+  }
+
+  /** The speed of the fastest body, its turning included. */
+  fastest() {
+    let fastest = 0;
+    for (let i = 0; i < this.poses.length; i++) {
+      const turning = 0.5 * this.spins[i].length() * this.rig.bodies[i].reach * this.scale;
+      fastest = Math.max(fastest, this.velocities[i].length(), turning);
+    }
+    return fastest;
+  }
+
+  /** What the solver needs to keep the joints closed: it lets them open with the speed. */
+  iterations() {
+    return MathUtils.clamp(
+      Math.ceil((ITERATIONS_A_SPEED * this.fastest()) / this.height),
+      FEWEST_ITERATIONS,
+      MOST_ITERATIONS,
+    );
+  }
+
+  /** How far a point is from a body's surface; 0 or less inside it. @param {number} body @param {Vector3} point */
+  distance(body, point) {
+    const { core, radius } = this.rig.bodies[body].shape;
+    const pose = this.poses[body];
+    vector
+      .subVectors(point, pose.position)
+      .applyQuaternion(turn.copy(pose.quaternion).conjugate())
+      .divideScalar(this.scale);
+    vector
+      .set(Math.abs(vector.x), Math.abs(vector.y), Math.abs(vector.z))
+      .sub(core)
+      .clampScalar(0, Infinity);
+    return (vector.length() - radius) * this.scale;
+  }
+
+  /** @param {Vector3} point */
+  #nearest(point) {
+    let nearest = 0;
+    for (let i = 1; i < this.poses.length; i++) {
+      if (this.distance(i, point) < this.distance(nearest, point)) nearest = i;
+    }
+    return nearest;
+  }
+
+  /** Of all bodies about `centre`. */
+  #inertia() {
+    const sums = inertia.elements.fill(0);
+    for (let i = 0; i < this.poses.length; i++) {
+      const { mass, inertia: own } = this.rig.bodies[i];
+      vector.subVectors(this.poses[i].position, centre);
+      const diagonal = vector.lengthSq() + (own / mass) * this.scale ** 2;
+      for (let entry = 0; entry < 9; entry++) {
+        const product = vector.getComponent(entry % 3) * vector.getComponent(Math.floor(entry / 3));
+        sums[entry] += mass * ((entry % 4 ? 0 : diagonal) - product);
+      }
+    }
+    return inertia;
+  }
+}
+
+/** Brings a joint's turn within its limits, split as PhysX splits it. @param {Joint} joint @param {Quaternion} turn */
+function limit(joint, turn) {
+  if (turn.w < 0) turn.set(-turn.x, -turn.y, -turn.z, -turn.w);
+  const bend = 2 * Math.atan2(turn.x, turn.w);
+  turn.multiply(other.set(-Math.sin(bend / 2), 0, 0, Math.cos(bend / 2)));
+  // What is left is the cone, here as tangents of quarter angles.
+  let y = turn.y / (1 + turn.w);
+  let z = turn.z / (1 + turn.w);
+  const mostY = Math.tan(joint.twist / 4);
+  const mostZ = Math.tan(joint.swing / 4);
+  y = mostY > 0 ? y / mostY : 0;
+  z = mostZ > 0 ? z / mostZ : 0;
+  const excess = Math.max(1, Math.sqrt(y * y + z * z));
+  y *= mostY / excess;
+  z *= mostZ / excess;
+  const held = MathUtils.clamp(bend, -joint.bend, joint.bend);
+  turn
+    .set(0, 2 * y, 2 * z, 1 - y * y - z * z)
+    .normalize()
+    .multiply(other.set(Math.sin(held / 2), 0, 0, Math.cos(held / 2)));
+}

@@ -1,0 +1,163 @@
+// Joins the controller to three.js and PhysX. api.d.ts says what each member is for.
+
+import { Vector3 } from "three";
+import { Colliders } from "./colliders.js";
+import { Controller } from "./controller.js";
+
+/** @import { Ray } from "three" */
+/** @import { Character as Api, Listener, Lying } from "./api.js" */
+/** @import { Simulation } from "./controller.js" */
+/** @import { GetUp } from "./get-up.js" */
+/** @import { ThreeModel } from "./model.js" */
+/** @import { Rig } from "./rig.js" */
+
+const point = new Vector3();
+
+/** @implements {Api} */
+export class Character {
+  #model;
+  #simulation;
+  #controller;
+  /** @type {Colliders | null} */
+  #colliders = null;
+  #disposed = false;
+
+  /** @param {Rig} rig @param {Record<Lying, GetUp>} getUps @param {ThreeModel} model @param {Simulation & {dispose(): void}} simulation */
+  constructor(rig, getUps, model, simulation) {
+    this.#model = model;
+    this.#simulation = simulation;
+    this.#controller = new Controller(rig, getUps, model, simulation);
+    this.object = model.object;
+    this.hips = model.bones[rig.recovery.hips];
+    this.mass = rig.mass;
+    model.returnTo = rig.recovery.idle;
+    model.resumeAnimation();
+  }
+
+  get state() {
+    return this.#controller.state;
+  }
+  get lying() {
+    return this.#controller.lying;
+  }
+  get mixer() {
+    return this.#model.mixer;
+  }
+  set mixer(mixer) {
+    this.#model.useMixer(mixer);
+  }
+  get returnTo() {
+    return this.#model.returnTo;
+  }
+  set returnTo(name) {
+    this.#model.returnTo = name;
+  }
+  get returnSeconds() {
+    return this.#controller.returnSeconds;
+  }
+  set returnSeconds(seconds) {
+    this.#controller.returnSeconds = seconds;
+  }
+  get autoRecover() {
+    return this.#controller.autoRecover;
+  }
+  set autoRecover(on) {
+    this.#controller.autoRecover = on;
+  }
+  get timeout() {
+    return this.#controller.timeout;
+  }
+  set timeout(seconds) {
+    this.#controller.timeout = seconds;
+  }
+  get moveRoot() {
+    return this.#model.motor;
+  }
+  set moveRoot(motor) {
+    this.#model.motor = motor;
+  }
+  get showColliders() {
+    return this.#colliders !== null;
+  }
+
+  set showColliders(show) {
+    this.#colliders?.dispose();
+    this.#colliders = show ? new Colliders(this.#controller.bodies) : null;
+    if (this.#colliders) this.object.add(this.#colliders);
+    this.#drawColliders();
+  }
+
+  /** @param {Vector3} impulse @param {Vector3} [point] */
+  launch(impulse, point) {
+    this.#alive().launch(impulse, point);
+  }
+
+  kill() {
+    this.#alive().kill();
+  }
+
+  recover() {
+    this.#alive().recover();
+  }
+
+  resetState() {
+    this.#alive().resetState();
+  }
+
+  /** @param {number} seconds */
+  update(seconds) {
+    this.#model.advance(seconds);
+    this.#alive().update(seconds);
+    this.#drawColliders();
+  }
+
+  /** @param {string} name @param {Listener} listener */
+  on(name, listener) {
+    this.#controller.events.on(name, listener);
+  }
+
+  /** @param {string} name @param {Listener} listener */
+  off(name, listener) {
+    this.#controller.events.off(name, listener);
+  }
+
+  /** @param {Ray} ray */
+  raycast(ray) {
+    const { bodies } = this.#controller;
+    this.#controller.placeBodies();
+    let nearest = Infinity;
+    for (let body = 0; body < bodies.poses.length; body++) {
+      // A step as long as the distance to a shape cannot pass into it.
+      for (let step = 0, along = 0; step < 64 && along < nearest; step++) {
+        const gap = bodies.distance(body, ray.at(along, point));
+        if (gap < 1e-3 * bodies.height) nearest = along;
+        along += Math.max(gap, 0);
+      }
+    }
+    return nearest;
+  }
+
+  dispose() {
+    if (this.#disposed) return;
+    this.resetState();
+    this.#disposed = true;
+    this.showColliders = false;
+    this.#simulation.dispose();
+    this.#model.dispose();
+  }
+
+  /** PhysX does not notice the use of a freed actor: it corrupts its heap. */
+  #alive() {
+    if (this.#disposed)
+      throw new Error(
+        "This character has been disposed of. Spawn another, or pool it with resetState().",
+      );
+    return this.#controller;
+  }
+
+  #drawColliders() {
+    if (!this.#colliders) return;
+    this.#controller.placeBodies();
+    this.#colliders.follow();
+  }
+}

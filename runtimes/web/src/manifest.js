@@ -1,0 +1,270 @@
+// Reads a manifest, fills in its defaults, and refuses one that could only fail later.
+
+import { MathUtils, Quaternion, Vector3 } from "three";
+import { Pose } from "./pose.js";
+
+/** @import { Lying, PratfallEvent, Signal } from "./api.js" */
+/** @typedef {ReturnType<typeof readManifest>} Manifest */
+/** @typedef {Manifest["bodies"][number]["shape"]} Shape */
+
+const FORMAT_VERSION = 1;
+const WIDEST = MathUtils.degToRad(177);
+/** @type {readonly Signal[]} */
+export const SIGNALS = ["launched", "landed", "settled", "get_up", "recovered"];
+/** @type {readonly Lying[]} */
+const LYINGS = ["face_up", "face_down"];
+
+export class PackageError extends Error {
+  name = "PackageError";
+}
+
+/** A place in the JSON, which knows its own path for messages. */
+class Field {
+  /** @param {any} value @param {string} path */
+  constructor(value, path) {
+    this.value = value ?? undefined;
+    this.path = path;
+  }
+
+  /** @param {string} key */
+  at(key) {
+    return new Field(this.value?.[key], this.path ? `${this.path}.${key}` : key);
+  }
+
+  /** @param {unknown} fallback */
+  or(fallback) {
+    return new Field(this.value ?? fallback, this.path);
+  }
+
+  /** @param {boolean} holds @param {string} expected */
+  expect(holds, expected) {
+    if (holds) return this.value;
+    throw new PackageError(
+      `The manifest's ${this.path} must be ${expected}. Correct it, or build the package again.`,
+    );
+  }
+
+  /** @returns {string} */
+  text() {
+    return this.expect(typeof this.value === "string", "text");
+  }
+
+  /** @returns {number} */
+  number() {
+    return this.expect(Number.isFinite(this.value), "a number");
+  }
+
+  /** @returns {number} */
+  positive() {
+    return this.expect(this.number() > 0, "above 0");
+  }
+
+  /** @returns {number} */
+  size() {
+    return this.expect(this.number() >= 0, "0 or more");
+  }
+
+  items() {
+    /** @type {unknown[]} */
+    const list = this.expect(Array.isArray(this.value), "a list");
+    return list.map((item, index) => new Field(item, `${this.path}[${index}]`));
+  }
+
+  /** @param {number} count */
+  tuple(count) {
+    this.expect(this.items().length === count, `a list of ${count}`);
+    return this.items();
+  }
+
+  /** @template {string} T @param {readonly T[]} choices @returns {T} */
+  oneOf(choices) {
+    return this.expect(choices.includes(this.value), `one of ${choices.join(", ")}`);
+  }
+
+  /** @param {readonly string[]} names @param {string} kind */
+  indexIn(names, kind) {
+    this.expect(names.includes(this.text()), `${kind}, which "${this.value}" is not`);
+    return names.indexOf(this.value);
+  }
+
+  vector() {
+    return new Vector3().fromArray(this.tuple(3).map((item) => item.number()));
+  }
+
+  pose(rotation = "rotation") {
+    const pose = new Pose();
+    pose.position.copy(this.at("position").vector());
+    pose.quaternion
+      .fromArray(
+        this.at(rotation)
+          .tuple(4)
+          .map((item) => item.number()),
+      )
+      .normalize();
+    return pose;
+  }
+}
+
+/** Bones and bodies become indices, and degrees radians. @param {string} text */
+export function readManifest(text) {
+  const top = parse(text);
+  const names = top
+    .at("bones")
+    .items()
+    .map((bone) => bone.at("name").text());
+  const bones = top
+    .at("bones")
+    .items()
+    .map((bone, index) => readBone(bone, names.slice(0, index)));
+  const ragdoll = top.at("ragdoll");
+  const bodies = ragdoll
+    .at("bodies")
+    .items()
+    .map((body) => readBody(body, names));
+  ragdoll.at("bodies").expect(bodies.length > 0, "at least one body");
+  const bodied = bodies.map((body) => names[body.bone]);
+  const bodyOf = (/** @type {Field} */ field) => field.indexIn(bodied, "the bone of a body");
+  const tallest = Math.max(...[...bones, ...bodies].map((part) => part.pose.position.y));
+  return {
+    name: top.at("name").or("").text(),
+    glb: top.at("model").value ? top.at("model").at("glb").or("").text() : undefined,
+    height: top.at("height").or(tallest).positive(),
+    bones,
+    clips: top.at("clips").or([]).items().map(readClip),
+    bodies,
+    joints: ragdoll
+      .at("joints")
+      .items()
+      .map((joint) => readJoint(joint, bodyOf)),
+    ignore: ragdoll
+      .at("ignore")
+      .or([])
+      .items()
+      .map((pair) => pair.tuple(2).map(bodyOf)),
+    relaxSeconds: ragdoll.at("relax_seconds").or(0.25).size(),
+    recovery: readRecovery(top, names, bodied[0]),
+    events: top.at("events").or([]).items().map(readEvent),
+  };
+}
+
+/** @param {string} text */
+function parse(text) {
+  let top;
+  try {
+    top = new Field(JSON.parse(text), "");
+  } catch (error) {
+    throw new PackageError(
+      `The manifest is not JSON (${error}). Correct it, or build the package again.`,
+    );
+  }
+  const version = top.at("format_version").positive();
+  if (version > FORMAT_VERSION) {
+    throw new PackageError(
+      `The manifest has format version ${version}, which is newer than the ${FORMAT_VERSION} that this runtime reads. Update the runtime.`,
+    );
+  }
+  return top;
+}
+
+/** @param {Field} bone @param {string[]} earlier */
+function readBone(bone, earlier) {
+  const parent = bone.at("parent");
+  return {
+    name: bone.at("name").text(),
+    parent: parent.value === undefined ? -1 : parent.indexIn(earlier, "an earlier bone"),
+    node: bone.at("node").or(-1).number(),
+    pose: bone.pose(),
+  };
+}
+
+/** @param {Field} clip */
+function readClip(clip) {
+  return { name: clip.at("name").text(), fps: clip.at("fps").or(60).positive() };
+}
+
+/** @param {Field} body @param {string[]} names */
+function readBody(body, names) {
+  return {
+    bone: body.at("bone").indexIn(names, "a bone"),
+    mass: body.at("mass").positive(),
+    pose: body.pose(),
+    shape: readShape(body.at("shape")),
+    friction: body.at("friction").or(0.6).size(),
+    bounciness: body.at("bounciness").or(0).size(),
+    linearDamping: body.at("linear_damping").or(0.05).size(),
+    angularDamping: body.at("angular_damping").or(0.05).size(),
+  };
+}
+
+/** Every shape is a box, perhaps flat or a point, grown by a radius. @param {Field} shape */
+function readShape(shape) {
+  const type = shape.at("type").oneOf(/** @type {const} */ (["capsule", "box", "sphere"]));
+  const core = new Vector3();
+  if (type === "capsule") core.y = shape.at("half_height").size();
+  if (type === "box")
+    core.fromArray(
+      shape
+        .at("half_extents")
+        .tuple(3)
+        .map((side) => side.positive()),
+    );
+  const radius = type === "box" ? 0 : shape.at("radius").positive();
+  return { type: core.y > 0 ? type : /** @type {const} */ ("sphere"), core, radius };
+}
+
+/**
+ * The child's frame is turned to the middle of the bend, so that all three limits are symmetric.
+ * PhysX's angle wraps at half a turn, which an elbow's stop would else come close to.
+ * @param {Field} joint @param {(field: Field) => number} bodyOf
+ */
+function readJoint(joint, bodyOf) {
+  const [low, high] = joint
+    .at("bend")
+    .tuple(2)
+    .map((end) => MathUtils.degToRad(end.number()));
+  joint.at("bend").expect(low <= high, "the lower limit and then the higher");
+  const frame = joint.pose();
+  frame.quaternion.multiply(
+    new Quaternion().setFromAxisAngle(new Vector3(1, 0, 0), -(low + high) / 2),
+  );
+  return {
+    parent: bodyOf(joint.at("parent")),
+    child: bodyOf(joint.at("child")),
+    frame,
+    neutral: joint.pose("neutral"),
+    bend: Math.min((high - low) / 2, WIDEST),
+    swing: Math.min(MathUtils.degToRad(joint.at("swing").size()), WIDEST),
+    twist: Math.min(MathUtils.degToRad(joint.at("twist").size()), WIDEST),
+  };
+}
+
+/** @param {Field} top @param {string[]} names @param {string} firstBody */
+function readRecovery(top, names, firstBody) {
+  const recovery = top.at("recovery");
+  const roles = top.at("roles");
+  const hips = recovery.at("hips").or(roles.at("hips").value).or(firstBody);
+  const chest = recovery.at("chest").or(roles.at("chest").value).or(hips.value);
+  return {
+    hips: hips.indexIn(names, "a bone"),
+    chest: chest.indexIn(names, "a bone"),
+    front: recovery.at("front").or([0, 0, 1]).vector(),
+    idle: recovery.at("idle").text(),
+    face_up: recovery.at("face_up").at("clip").text(),
+    face_down: recovery.at("face_down").at("clip").text(),
+    blendSeconds: recovery.at("blend_seconds").or(0.4).size(),
+    easing: recovery
+      .at("easing")
+      .or("smooth")
+      .oneOf(/** @type {const} */ (["smooth", "linear", "ease_out"])),
+    alignRoot: recovery.at("align_root").value !== false,
+  };
+}
+
+/** @param {Field} event @returns {PratfallEvent} */
+function readEvent(event) {
+  event.at("name").text();
+  event.at("signal").oneOf(SIGNALS);
+  event.at("time").or(0).size();
+  event.at("clip").or("face_up").oneOf(LYINGS);
+  return Object.freeze(event.value);
+}

@@ -1,0 +1,153 @@
+import { AnimationMixer, LoopOnce, Matrix4, SkinnedMesh } from "three";
+import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+import { clone } from "three/addons/utils/SkeletonUtils.js";
+import { Character } from "./character.js";
+import { GetUp } from "./get-up.js";
+import { PackageError, SIGNALS, readManifest } from "./manifest.js";
+import { ThreeModel, findClip } from "./model.js";
+import { Pose } from "./pose.js";
+import { Rig } from "./rig.js";
+import { PhysXSimulation } from "./simulation.js";
+
+/** @import { AnimationClip, Object3D, Skeleton } from "three" */
+/** @import { Layers, Package as Api, PhysicsScene } from "./api.js" */
+/** @import { Manifest } from "./manifest.js" */
+
+/** @param {string | URL} url */
+export async function loadPackage(url) {
+  const address = new URL(url, globalThis.location?.href);
+  const manifest = readManifest(await (await download(address)).text());
+  if (manifest.glb === "") {
+    throw new PackageError(
+      "The package has no GLB, which the web runtime needs. Build it with --formats glb.",
+    );
+  }
+  const file = manifest.glb
+    ? encodeURIComponent(manifest.glb)
+    : address.pathname.replace(/\.[^./]*$/, ".glb");
+  const response = await download(new URL(file, address));
+  const gltf = await new GLTFLoader()
+    .parseAsync(await response.arrayBuffer(), new URL(".", address).href)
+    .catch((error) => {
+      throw new PackageError(
+        `${response.url} is not a readable GLB (${error}). Build the package again.`,
+      );
+    });
+  /** @type {Object3D[]} */
+  const nodes = await gltf.parser.getDependencies("node");
+  return new Package(manifest, gltf.scene, nodes, gltf.animations);
+}
+
+/** @param {URL} url */
+async function download(url) {
+  const response = await fetch(url);
+  if (response.ok) return response;
+  throw new PackageError(
+    `${url} could not be loaded (HTTP ${response.status}). Serve the package's whole folder.`,
+  );
+}
+
+/** @implements {Api} */
+export class Package {
+  #scene;
+  #bones;
+
+  /** @param {Manifest} manifest @param {Object3D} scene @param {Object3D[]} nodes in the GLB's order @param {AnimationClip[]} clips */
+  constructor(manifest, scene, nodes, clips) {
+    this.#scene = scene;
+    this.#bones = findBones(manifest, nodes);
+    this.name = manifest.name;
+    this.height = manifest.height;
+    this.clips = clips;
+    this.events = [...new Set([...SIGNALS, ...manifest.events.map((event) => event.name)])];
+    scene.updateMatrixWorld(true);
+    const mount = new Pose();
+    (this.#bones[0].parent?.matrixWorld ?? new Matrix4()).decompose(
+      mount.position,
+      mount.quaternion,
+      mount.scale,
+    );
+    this.rig = new Rig(manifest, mount, this.#pose());
+    const { idle, face_up, face_down } = manifest.recovery;
+    findClip(clips, idle);
+    this.getUps = { face_up: this.#sample(face_up), face_down: this.#sample(face_down) };
+  }
+
+  /** @param {PhysicsScene} scene @param {Layers} layers */
+  spawn(scene, layers = {}) {
+    return new Character(
+      this.rig,
+      this.getUps,
+      this.makeModel(),
+      new PhysXSimulation(this.rig, scene, layers),
+    );
+  }
+
+  makeModel() {
+    const object = clone(this.#scene);
+    const originals = flatten(this.#scene);
+    const copies = flatten(object);
+    // The clone gave each mesh a skeleton of its own, and each would be worked out every frame.
+    /** @type {Map<Skeleton, Skeleton>} */
+    const skeletons = new Map();
+    copies.forEach((copy, index) => {
+      if (!(copy instanceof SkinnedMesh)) return;
+      const { skeleton } = /** @type {SkinnedMesh} */ (originals[index]);
+      copy.skeleton = skeletons.get(skeleton) ?? copy.skeleton;
+      skeletons.set(skeleton, copy.skeleton);
+    });
+    return new ThreeModel(
+      object,
+      this.#bones.map((bone) => copies[originals.indexOf(bone)]),
+      this.clips,
+    );
+  }
+
+  #pose() {
+    return this.#bones.map((bone) => new Pose().copy(bone));
+  }
+
+  /** @param {string} name */
+  #sample(name) {
+    const clip = findClip(this.clips, name);
+    const fps = this.rig.manifest.clips.find((listed) => listed.name === name)?.fps ?? 60;
+    const last = Math.max(1, Math.round(clip.duration * fps));
+    const mixer = new AnimationMixer(this.#scene);
+    const action = mixer.clipAction(clip).setLoop(LoopOnce, 1).play();
+    const frames = Array.from({ length: last + 1 }, (_, frame) => {
+      action.time = (clip.duration * frame) / last;
+      mixer.update(0);
+      return this.#pose();
+    });
+    mixer.stopAllAction();
+    return new GetUp(this.rig, frames, clip.duration);
+  }
+}
+
+/** @param {Object3D} top */
+function flatten(top) {
+  /** @type {Object3D[]} */
+  const all = [];
+  top.traverse((node) => all.push(node));
+  return all;
+}
+
+/** By node, or by name if a tool has reordered the nodes. @param {Manifest} manifest @param {Object3D[]} nodes */
+function findBones(manifest, nodes) {
+  /** @type {Object3D[]} */
+  const bones = [];
+  for (const { name, node, parent } of manifest.bones) {
+    // The loader changes names, and keeps the file's own in userData.
+    const bone = [nodes[node], ...nodes].find(
+      (found) => found?.userData.name === name && (parent < 0 || found.parent === bones[parent]),
+    );
+    if (!bone) {
+      const place = parent < 0 ? "" : ` under "${manifest.bones[parent].name}"`;
+      throw new PackageError(
+        `The model lacks the manifest's bone "${name}"${place}. Use the model that was built with this manifest.`,
+      );
+    }
+    bones.push(bone);
+  }
+  return bones;
+}

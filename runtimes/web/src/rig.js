@@ -1,0 +1,108 @@
+// What all characters of one package share: the manifest, brought into the model's own bone frames.
+
+import { PackageError } from "./manifest.js";
+import { Pose, makePoses } from "./pose.js";
+
+/** @import { Manifest } from "./manifest.js" */
+/** @typedef {Rig["bodies"][number]} Body */
+/** @typedef {Rig["joints"][number]} Joint */
+
+const IDENTITY = new Pose();
+const mounted = new Pose();
+
+export class Rig {
+  /**
+   * @param {Manifest} manifest
+   * @param {Pose} mount what the top bone hangs from, in the model's space
+   * @param {Pose[]} reference the reference pose, each bone relative to its parent
+   */
+  constructor(manifest, mount, reference) {
+    const { bones, recovery } = manifest;
+    this.manifest = manifest;
+    this.recovery = recovery;
+    this.mount = mount;
+    this.reference = reference;
+    this.parents = bones.map((bone) => bone.parent);
+    const standing = this.toWorld(IDENTITY, reference, makePoses(bones.length));
+    this.front = recovery.front
+      .clone()
+      .applyQuaternion(standing[recovery.chest].quaternion.clone().invert());
+
+    this.bodies = manifest.bodies.map((body) => {
+      const reach = body.shape.core.length() + body.shape.radius;
+      // As for a ball: a thin body would turn about its length so easily that it whirled.
+      const inertia = body.mass * Math.max(0.33 * reach ** 2, 0.01 * manifest.height ** 2);
+      return { ...body, reach, inertia, onBone: new Pose().relate(standing[body.bone], body.pose) };
+    });
+    this.joints = parentsFirst(manifest.joints).map((joint) => ({
+      ...joint,
+      onParent: new Pose().relate(manifest.bodies[joint.parent].pose, joint.neutral),
+      onChild: new Pose().relate(manifest.bodies[joint.child].pose, joint.frame),
+    }));
+    this.mass = this.bodies.reduce((sum, body) => sum + body.mass, 0);
+
+    const bodyOf = (/** @type {number} */ bone) =>
+      this.bodies.findIndex((body) => body.bone === bone);
+    const nearestBody = (/** @type {number} */ bone) =>
+      Math.max(
+        0,
+        this.#ancestry(bone)
+          .map(bodyOf)
+          .find((body) => body >= 0) ?? 0,
+      );
+    this.hipsBody = nearestBody(recovery.hips);
+    this.chestBody = nearestBody(recovery.chest);
+    this.fallen = bones.map((_, bone) => this.#ancestry(bone).includes(recovery.hips));
+    // In a fall a bone rides on a body, or else on its parent. A root bone goes with the hips.
+    this.carriers = bones.map(({ parent }, bone) =>
+      bodyOf(bone) < 0 && parent < 0 ? this.hipsBody : bodyOf(bone),
+    );
+    this.relaxed = this.carriers.map((body, bone) =>
+      body < 0 ? reference[bone] : new Pose().relate(this.bodies[body].pose, standing[bone]),
+    );
+  }
+
+  /** @param {Pose} root @param {Pose[]} local @param {Pose[]} out */
+  toWorld(root, local, out) {
+    mounted.compose(root, this.mount);
+    for (let bone = 0; bone < out.length; bone++) {
+      const parent = this.parents[bone];
+      out[bone].compose(parent < 0 ? mounted : out[parent], local[bone]);
+    }
+    return out;
+  }
+
+  /** @param {Pose} root @param {Pose[]} world @param {Pose[]} out */
+  toLocal(root, world, out) {
+    mounted.compose(root, this.mount);
+    for (let bone = 0; bone < out.length; bone++) {
+      const parent = this.parents[bone];
+      out[bone].relate(parent < 0 ? mounted : world[parent], world[bone]);
+    }
+    return out;
+  }
+
+  /** A bone and all above it. @param {number} bone @returns {number[]} */
+  #ancestry(bone) {
+    return bone < 0 ? [] : [bone, ...this.#ancestry(this.parents[bone])];
+  }
+}
+
+/** @param {Manifest["joints"]} joints */
+function parentsFirst(joints) {
+  const waiting = [...joints];
+  /** @type {Manifest["joints"]} */
+  const ordered = [];
+  while (waiting.length > 0) {
+    const next = waiting.findIndex(
+      (joint) => !waiting.some((other) => other.child === joint.parent),
+    );
+    if (next < 0 || ordered.some((joint) => joint.child === waiting[next].child)) {
+      throw new PackageError(
+        "The manifest's joints must form a tree. Give each body at most one parent, and make no ring.",
+      );
+    }
+    ordered.push(...waiting.splice(next, 1));
+  }
+  return ordered;
+}

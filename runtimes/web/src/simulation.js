@@ -1,0 +1,263 @@
+// One character's PhysX actors. They are in the scene only while it is down.
+
+import { Quaternion, Vector3 } from "three";
+import { Pose } from "./pose.js";
+
+/** @import PhysX from "physx-js-webidl" */
+/** @import { Layers, PhysicsScene } from "./api.js" */
+/** @import { Bodies } from "./bodies.js" */
+/** @import { Simulation } from "./controller.js" */
+/** @import { Body, Joint, Rig } from "./rig.js" */
+
+export const PLAIN_FRICTION = 0.6;
+// A limit is a stiff, critically damped spring. A rigid one, once overshot, tears its joint open.
+const LIMIT_RATE = 100; // radians a second
+const NARROWEST = 1e-3; // radians
+const ORIGIN = new Pose();
+// PhysX's capsules lie along X, and the manifest's along Y.
+const X_TO_Y = new Pose();
+X_TO_Y.quaternion.copy(new Quaternion().setFromAxisAngle(new Vector3(0, 0, 1), Math.PI / 2));
+
+/** Where a PhysX value lies among the heap's floats. Its own getters cost a call for each number. @param {object} value */
+function address(value) {
+  return /** @type {{ptr: number}} */ (value).ptr >>> 2;
+}
+
+/** @implements {Simulation} */
+export class PhysXSimulation {
+  /** @type {PhysX.PxRigidDynamic[]} */
+  actors = [];
+  /** The rig's joints, and then one for each ignored pair. @type {PhysX.PxD6Joint[]} */
+  joints = [];
+  #scale = 0;
+  #rig;
+  #world;
+  #px;
+  #scratch;
+  /** @type {Float32Array} */
+  #floats = new Float32Array();
+
+  /** @param {Rig} rig @param {PhysicsScene} world @param {Layers} layers */
+  constructor(rig, world, { ragdoll = 2, collidesWith = 0xffffffff, ground = 0 }) {
+    const { px } = world;
+    this.#rig = rig;
+    this.#world = world;
+    this.#px = px;
+    const { eSTATIC, eDYNAMIC } = px.PxQueryFlagEnum;
+    const actorKinds = new px.PxQueryFlags(ground ? eSTATIC | eDYNAMIC : eSTATIC);
+    const groundBits = new px.PxFilterData(ground, 0, 0, 0);
+    this.#scratch = {
+      actorKinds,
+      groundBits,
+      groundFilter: new px.PxQueryFilterData(groundBits, actorKinds),
+      bodyFilter: new px.PxFilterData(ragdoll, collidesWith, 0, 0),
+      hitFlags: new px.PxHitFlags(px.PxHitFlagEnum.ePOSITION),
+      hits: new px.PxRaycastResult(),
+      down: new px.PxVec3(0, -1, 0),
+      vector: new px.PxVec3(),
+      transform: new px.PxTransform(px.PxIDENTITYEnum.PxIdentity),
+    };
+    this.#build(1);
+  }
+
+  /** @param {Bodies} bodies */
+  start(bodies) {
+    if (Math.abs(bodies.scale / this.#scale - 1) > 1e-4) this.#build(bodies.scale);
+    for (let i = 0; i < this.actors.length; i++) {
+      this.actors[i].setGlobalPose(this.#transform(bodies.poses[i], 1), false);
+      this.#world.scene.addActor(this.actors[i]);
+    }
+  }
+
+  /** @param {Bodies} bodies */
+  setVelocities(bodies) {
+    for (let i = 0; i < this.actors.length; i++) {
+      this.actors[i].setLinearVelocity(this.#vector(bodies.velocities[i]), true);
+      this.actors[i].setAngularVelocity(this.#vector(bodies.spins[i]), true);
+      this.actors[i].wakeUp();
+    }
+    this.#setIterations(bodies);
+  }
+
+  /** @param {Bodies} bodies */
+  read(bodies) {
+    const heap = this.#heap();
+    for (let i = 0; i < this.actors.length; i++) {
+      const actor = this.actors[i];
+      const pose = address(actor.getGlobalPose());
+      bodies.poses[i].quaternion.fromArray(heap, pose).normalize();
+      bodies.poses[i].position.fromArray(heap, pose + 4);
+      bodies.velocities[i].fromArray(heap, address(actor.getLinearVelocity()));
+      bodies.spins[i].fromArray(heap, address(actor.getAngularVelocity()));
+    }
+    this.#setIterations(bodies);
+  }
+
+  stop() {
+    for (let i = 0; i < this.actors.length; i++)
+      this.#world.scene.removeActor(this.actors[i], true);
+  }
+
+  /** @param {Vector3} point @param {number} depth */
+  groundBelow(point, depth) {
+    const { down, hits, hitFlags, groundFilter } = this.#scratch;
+    hits.clear();
+    this.#world.scene.raycast(this.#vector(point), down, depth, hits, hitFlags, groundFilter);
+    let nearest = Infinity;
+    for (let i = hits.getNbAnyHits() - 1; i >= 0; i--)
+      nearest = Math.min(nearest, hits.getAnyHit(i).distance);
+    return nearest < Infinity ? point.y - nearest : NaN;
+  }
+
+  dispose() {
+    this.#release();
+    for (const value of Object.values(this.#scratch)) this.#px.destroy(value);
+  }
+
+  /** Jointed bodies all get the most that any of them asks for. @param {Bodies} bodies */
+  #setIterations(bodies) {
+    this.actors[this.#rig.hipsBody].setSolverIterationCounts(bodies.iterations(), 1);
+  }
+
+  /** A view of the heap is emptied when the heap grows. */
+  #heap() {
+    if (this.#floats.length === 0) this.#floats = new Float32Array(this.#px.HEAPU8.buffer);
+    return this.#floats;
+  }
+
+  #release() {
+    for (const part of [...this.joints, ...this.actors]) part.release();
+  }
+
+  /** @param {number} scale */
+  #build(scale) {
+    const { bodies, joints, manifest } = this.#rig;
+    this.#release();
+    this.#scale = scale;
+    this.actors = bodies.map((body) => this.#makeActor(body));
+    this.joints = joints.map((joint) =>
+      this.#limit(this.#join(joint.parent, joint.onParent, joint.child, joint.onChild), joint),
+    );
+    // Jointed bodies do not collide, so a joint that holds nothing works under any filter shader.
+    const { PxD6AxisEnum: axes, PxD6MotionEnum: motions } = this.#px;
+    for (const [a, b] of manifest.ignore) {
+      const joint = this.#join(a, ORIGIN, b, ORIGIN);
+      for (const axis of [axes.eX, axes.eY, axes.eZ, axes.eTWIST, axes.eSWING1, axes.eSWING2])
+        joint.setMotion(axis, motions.eFREE);
+      this.joints.push(joint);
+    }
+  }
+
+  /** @param {Body} body */
+  #makeActor(body) {
+    const px = this.#px;
+    const { physics } = this.#world;
+    const height = this.#rig.manifest.height * this.#scale;
+    const geometry = this.#makeGeometry(body);
+    const material = this.#makeMaterial(body);
+    const shape = physics.createShape(geometry, material, true);
+    shape.setLocalPose(this.#transform(body.shape.type === "capsule" ? X_TO_Y : ORIGIN, 1));
+    shape.setSimulationFilterData(this.#scratch.bodyFilter);
+    shape.setQueryFilterData(this.#scratch.bodyFilter);
+    shape.setContactOffset(0.01 * height);
+
+    const actor = physics.createRigidDynamic(this.#transform(body.pose, this.#scale));
+    actor.attachShape(shape);
+    shape.release();
+    material.release();
+    px.destroy(geometry);
+    actor.setMass(body.mass);
+    actor.setMassSpaceInertiaTensor(
+      this.#vector(new Vector3().setScalar(body.inertia * this.#scale ** 2)),
+    );
+    actor.setLinearDamping(body.linearDamping);
+    actor.setAngularDamping(body.angularDamping);
+
+    actor.setMaxDepenetrationVelocity(height);
+    actor.setRigidBodyFlag(px.PxRigidBodyFlagEnum.eENABLE_SPECULATIVE_CCD, true);
+    return actor;
+  }
+
+  /** On plain ground, a body has just the manifest's friction and bounciness. @param {Body} body */
+  #makeMaterial({ friction, bounciness }) {
+    const { eMIN, eMAX } = this.#px.PxCombineModeEnum;
+    const material = this.#world.physics.createMaterial(
+      friction,
+      friction,
+      Math.min(bounciness, 1),
+    );
+    material.setFrictionCombineMode(friction > PLAIN_FRICTION ? eMAX : eMIN);
+    material.setRestitutionCombineMode(eMAX);
+    return material;
+  }
+
+  /** @param {Body} body */
+  #makeGeometry({ shape }) {
+    const px = this.#px;
+    const radius = shape.radius * this.#scale;
+    const { x, y, z } = shape.core.clone().multiplyScalar(this.#scale);
+    if (shape.type === "box") return new px.PxBoxGeometry(x, y, z);
+    return shape.type === "capsule"
+      ? new px.PxCapsuleGeometry(radius, y)
+      : new px.PxSphereGeometry(radius);
+  }
+
+  /** @param {number} parent @param {Pose} onParent @param {number} child @param {Pose} onChild */
+  #join(parent, onParent, child, onChild) {
+    const px = this.#px;
+    const first = this.#transform(onParent, this.#scale, new px.PxTransform());
+    const second = this.#transform(onChild, this.#scale);
+    const joint = px.D6JointCreate(
+      this.#world.physics,
+      this.actors[parent],
+      first,
+      this.actors[child],
+      second,
+    );
+    px.destroy(first);
+    return joint;
+  }
+
+  /** @param {PhysX.PxD6Joint} joint @param {Joint} limits */
+  #limit(joint, { child, bend, swing, twist }) {
+    const px = this.#px;
+    const { eLIMITED, eLOCKED } = px.PxD6MotionEnum;
+    const body = this.#rig.bodies[child];
+    const inertia = (body.inertia + body.mass * body.reach ** 2) * this.#scale ** 2;
+    const spring = new px.PxSpring(inertia * LIMIT_RATE ** 2, 2 * inertia * LIMIT_RATE);
+    const range = new px.PxJointAngularLimitPair(-bend, Math.max(bend, NARROWEST), spring);
+    const cone = new px.PxJointLimitCone(
+      Math.max(twist, NARROWEST),
+      Math.max(swing, NARROWEST),
+      spring,
+    );
+    joint.setMotion(px.PxD6AxisEnum.eTWIST, bend > 0 ? eLIMITED : eLOCKED);
+    joint.setMotion(px.PxD6AxisEnum.eSWING1, twist > 0 ? eLIMITED : eLOCKED);
+    joint.setMotion(px.PxD6AxisEnum.eSWING2, swing > 0 ? eLIMITED : eLOCKED);
+    joint.setTwistLimit(range);
+    joint.setSwingLimit(cone);
+    for (const value of [spring, range, cone]) px.destroy(value);
+    return joint;
+  }
+
+  /** @param {Vector3} value */
+  #vector(value) {
+    const heap = this.#heap();
+    const start = address(this.#scratch.vector);
+    heap[start] = value.x;
+    heap[start + 1] = value.y;
+    heap[start + 2] = value.z;
+    return this.#scratch.vector;
+  }
+
+  /** @param {Pose} pose @param {number} scale */
+  #transform({ position, quaternion }, scale, out = this.#scratch.transform) {
+    const heap = this.#heap();
+    const start = address(out);
+    quaternion.toArray(heap, start);
+    heap[start + 4] = position.x * scale;
+    heap[start + 5] = position.y * scale;
+    heap[start + 6] = position.z * scale;
+    return out;
+  }
+}

@@ -1,0 +1,247 @@
+// The members of UnityEngine that the package uses, as 2022.3 and Unity 6 declare them. They let
+// the compiler check the Unity-facing layer; nothing here runs.
+
+using System;
+using System.Collections.Generic;
+
+namespace UnityEngine
+{
+    public struct Vector3
+    {
+        public float x, y, z;
+        public Vector3(float x, float y, float z) => (this.x, this.y, this.z) = (x, y, z);
+        public static extern Vector3 down { get; }
+    }
+
+    public struct Quaternion
+    {
+        public float x, y, z, w;
+        public Quaternion(float x, float y, float z, float w) => (this.x, this.y, this.z, this.w) = (x, y, z, w);
+    }
+
+    // Unity has one too, which must not be taken for the core's.
+    public struct Pose { }
+
+    public struct LayerMask
+    {
+        public static extern implicit operator int(LayerMask mask);
+        public static extern implicit operator LayerMask(int intVal);
+    }
+
+    public sealed class SerializeField : Attribute { }
+    public sealed class HideInInspector : Attribute { }
+    public sealed class DisallowMultipleComponent : Attribute { }
+    public sealed class AddComponentMenu : Attribute { public extern AddComponentMenu(string menuName); }
+    public sealed class RequireComponent : Attribute { public extern RequireComponent(Type requiredComponent); }
+    public class DefaultExecutionOrder : Attribute { public extern DefaultExecutionOrder(int order); }
+    public class TooltipAttribute : Attribute { public extern TooltipAttribute(string tooltip); }
+    public sealed class MinAttribute : Attribute { public extern MinAttribute(float min); }
+    public sealed class RangeAttribute : Attribute { public extern RangeAttribute(float min, float max); }
+
+    public class Object
+    {
+        public extern string name { get; set; }
+        public static extern T Instantiate<T>(T original) where T : Object;
+    }
+
+    public class ScriptableObject : Object
+    {
+        public static extern T CreateInstance<T>() where T : ScriptableObject;
+    }
+
+    public sealed class GameObject : Object
+    {
+        public extern GameObject(string name);
+        public extern Transform transform { get; }
+        public extern int layer { get; set; }
+        public extern bool activeInHierarchy { get; }
+        public extern SceneManagement.Scene scene { get; }
+        public extern void SetActive(bool value);
+        public extern T AddComponent<T>() where T : Component;
+        public extern T GetComponent<T>();
+        public extern T[] GetComponentsInChildren<T>(bool includeInactive);
+    }
+
+    public class Component : Object
+    {
+        public extern Transform transform { get; }
+        public extern GameObject gameObject { get; }
+        public extern T GetComponent<T>();
+        public extern void GetComponentsInParent<T>(bool includeInactive, List<T> results);
+    }
+
+    public class Behaviour : Component { public extern bool enabled { get; set; } }
+    public class MonoBehaviour : Behaviour { }
+    public class Time { public static extern float deltaTime { get; } }
+
+    public class Transform : Component
+    {
+        public extern Transform parent { get; set; }
+        public extern Vector3 localScale { get; set; }
+        public extern Vector3 lossyScale { get; }
+        public extern void SetParent(Transform parent, bool worldPositionStays);
+        public extern bool IsChildOf(Transform parent);
+        public extern void GetPositionAndRotation(out Vector3 position, out Quaternion rotation);
+        public extern void SetPositionAndRotation(Vector3 position, Quaternion rotation);
+        public extern void GetLocalPositionAndRotation(out Vector3 localPosition, out Quaternion localRotation);
+        public extern void SetLocalPositionAndRotation(Vector3 localPosition, Quaternion localRotation);
+    }
+
+    public class Motion : Object { }
+    public class RuntimeAnimatorController : Object { }
+
+    public sealed class AnimationClip : Motion
+    {
+        public extern float length { get; }
+        public extern float frameRate { get; set; }
+        public extern void SampleAnimation(GameObject go, float time);
+    }
+
+    public class Animator : Behaviour
+    {
+        public extern RuntimeAnimatorController runtimeAnimatorController { get; set; }
+        public extern void Play(string stateName, int layer, float normalizedTime);
+    }
+
+    public struct HumanLimit { public extern bool useDefaultValues { get; set; } }
+    public struct HumanDescription { public HumanBone[] human; }
+
+    public struct HumanBone
+    {
+        public HumanLimit limit;
+        public extern string boneName { get; set; }
+        public extern string humanName { get; set; }
+    }
+
+    public enum RigidbodyInterpolation { Interpolate }
+    public enum CollisionDetectionMode { ContinuousSpeculative }
+    public enum QueryTriggerInteraction { Ignore }
+
+    public class Rigidbody : Component
+    {
+#if UNITY_6000_0_OR_NEWER
+        public extern Vector3 linearVelocity { get; set; }
+        public extern float linearDamping { get; set; }
+        public extern float angularDamping { get; set; }
+#else
+        public extern Vector3 velocity { get; set; }
+        public extern float drag { get; set; }
+        public extern float angularDrag { get; set; }
+#endif
+        public extern Vector3 angularVelocity { get; set; }
+        public extern Vector3 position { get; set; }
+        public extern Quaternion rotation { get; set; }
+        public extern float mass { get; set; }
+        public extern Vector3 inertiaTensor { get; set; }
+        public extern bool isKinematic { get; set; }
+        public extern int solverIterations { get; set; }
+        public extern float maxDepenetrationVelocity { get; set; }
+        public extern float maxAngularVelocity { get; set; }
+        public extern RigidbodyInterpolation interpolation { get; set; }
+        public extern CollisionDetectionMode collisionDetectionMode { get; set; }
+        public extern void WakeUp();
+    }
+
+#if UNITY_6000_0_OR_NEWER
+    public enum PhysicsMaterialCombine { Minimum, Maximum }
+
+    public class PhysicsMaterial : Object
+    {
+        public extern PhysicsMaterial(string name);
+        public extern PhysicsMaterialCombine frictionCombine { get; set; }
+        public extern PhysicsMaterialCombine bounceCombine { get; set; }
+#else
+    public enum PhysicMaterialCombine { Minimum, Maximum }
+
+    public class PhysicMaterial : Object
+    {
+        public extern PhysicMaterial(string name);
+        public extern PhysicMaterialCombine frictionCombine { get; set; }
+        public extern PhysicMaterialCombine bounceCombine { get; set; }
+#endif
+        public extern float staticFriction { get; set; }
+        public extern float dynamicFriction { get; set; }
+        public extern float bounciness { get; set; }
+    }
+
+    public class Collider : Component
+    {
+#if UNITY_6000_0_OR_NEWER
+        public extern PhysicsMaterial sharedMaterial { get; set; }
+#else
+        public extern PhysicMaterial sharedMaterial { get; set; }
+#endif
+        public extern bool enabled { get; set; }
+        public extern Rigidbody attachedRigidbody { get; }
+    }
+
+    public class CharacterController : Collider { }
+    public class BoxCollider : Collider { public extern Vector3 size { get; set; } }
+    public class SphereCollider : Collider { public extern float radius { get; set; } }
+
+    public class CapsuleCollider : Collider
+    {
+        public extern int direction { get; set; }
+        public extern float radius { get; set; }
+        public extern float height { get; set; }
+    }
+
+    public struct SoftJointLimit { public extern float limit { get; set; } }
+
+    public struct SoftJointLimitSpring
+    {
+        public extern float spring { get; set; }
+        public extern float damper { get; set; }
+    }
+
+    public class Joint : Component
+    {
+        public extern Rigidbody connectedBody { get; set; }
+        public extern Vector3 axis { get; set; }
+        public extern Vector3 anchor { get; set; }
+        public extern Vector3 connectedAnchor { get; set; }
+        public extern bool autoConfigureConnectedAnchor { get; set; }
+        public extern bool enablePreprocessing { get; set; }
+    }
+
+    public class CharacterJoint : Joint
+    {
+        public extern Vector3 swingAxis { get; set; }
+        public extern SoftJointLimit lowTwistLimit { get; set; }
+        public extern SoftJointLimit highTwistLimit { get; set; }
+        public extern SoftJointLimit swing1Limit { get; set; }
+        public extern SoftJointLimit swing2Limit { get; set; }
+        public extern SoftJointLimitSpring twistLimitSpring { get; set; }
+        public extern SoftJointLimitSpring swingLimitSpring { get; set; }
+        public extern bool enableProjection { get; set; }
+        public extern float projectionDistance { get; set; }
+    }
+
+    public struct RaycastHit
+    {
+        public extern Collider collider { get; }
+        public extern float distance { get; set; }
+    }
+
+    public class Physics
+    {
+        public const int DefaultRaycastLayers = ~4;
+        public static extern void SyncTransforms();
+        public static extern void IgnoreCollision(Collider collider1, Collider collider2, bool ignore);
+    }
+
+    public struct PhysicsScene
+    {
+        public extern int Raycast(Vector3 origin, Vector3 direction, RaycastHit[] raycastHits, float maxDistance, int layerMask, QueryTriggerInteraction queryTriggerInteraction);
+    }
+
+    public static class PhysicsSceneExtensions
+    {
+        public static extern PhysicsScene GetPhysicsScene(this SceneManagement.Scene scene);
+    }
+}
+
+namespace UnityEngine.SceneManagement
+{
+    public struct Scene { }
+}
