@@ -16,7 +16,7 @@ from ...rigs.transforms import Floats, affine, compose, invert, rotation
 
 FPS = 30
 _SUBSTEPS, _ITERATIONS = 8, 14
-_HEIGHT = 4.0  # of the character in the scene: Bullet's tolerances are fixed lengths
+_SIZE = 4.0  # of the ragdoll in the scene: Bullet's tolerances are fixed lengths
 _MASS = 100.0  # of the whole ragdoll in the scene: Blender has a least mass
 _MAX_TWIST = 75.0  # Bullet's angles are singular at 90 degrees about Y
 _RUN_UP = 2  # frames in which the bodies are carried, to take on the launch's velocity
@@ -68,8 +68,9 @@ class _Stage:
 
     def __init__(self, scene: Any, made: list[Any], character: Character, ragdoll: Ragdoll) -> None:
         self.scene, self.made, self.character, self.ragdoll = scene, made, character, ragdoll
-        self.scale = _HEIGHT / character.height
-        self.rest = Solids.of(ragdoll.bodies).frames @ _CAPSULE_AXES
+        solids = Solids.of(ragdoll.bodies)
+        self.scale = _SIZE / max(character.height, np.ptp(solids.centres, axis=0).max())
+        self.rest = solids.frames @ _CAPSULE_AXES
         sizes = np.array([half_size(body.shape)[[0, 2, 1]] for body in ragdoll.bodies])
         # The ends of each collider's axes, whose speed tells whether it lies still.
         tips = np.concatenate([np.eye(3), -np.eye(3)], 1) * sizes[..., None] * self.scale
@@ -85,10 +86,8 @@ class _Stage:
             self._add_constraint(*pair, np.eye(4))  # with no limit, it only stops their collisions
 
     def play(self, launch: Launch, frames: int) -> Fall:
-        wanted = falling.body_motions(self.character, self.ragdoll, launch.pose)
-        start = falling.assemble(self.ragdoll, wanted, _within_limits)
-        start = falling.above_floor(self.ragdoll, start)
-        shift = affine(np.eye(3), start[0, :3, 3] * (1, 0, 1))  # the floor is finite
+        start = falling.starting_motions(self.character, self.ragdoll, launch.pose, _within_limits)
+        shift = affine(np.eye(3), (start @ self.rest)[0, :3, 3] * (1, 0, 1))  # the floor is finite
         self._run_up(invert(shift) @ start, launch)
         placed, settled = self._step(frames)
         placed[..., :3, 3] /= self.scale
@@ -119,12 +118,12 @@ class _Stage:
         read = np.empty((frames, len(objects), 4, 4), dtype=np.float32)
         placed = read.swapaxes(-1, -2)[:, : len(self.objects)]
         window = round(falling.STILL_SECONDS * FPS)
-        still, before = 0, np.inf
+        still, before, height = 0, np.inf, self.character.height * self.scale
         for frame in range(frames):
             self.scene.frame_set(3 + _RUN_UP + frame)
             objects.foreach_get("matrix_world", read[frame].ravel())
             tips = placed[frame] @ self.tips
-            speed = np.sqrt(((tips - before) ** 2).sum(1).max()) * FPS / _HEIGHT
+            speed = np.sqrt(((tips - before) ** 2).sum(1).max()) * FPS / height
             still, before = (still + 1 if speed < falling.STILL_SPEED else 0), tips
             if still >= window:
                 break
@@ -164,7 +163,7 @@ class _Stage:
         return added
 
     def _add_floor(self) -> None:
-        size = np.array([40, 2, 40]) * _HEIGHT
+        size = np.array([40, 2, 40]) * _SIZE
         floor = self._add_object(self.scene.rigidbody_world.collection, size)
         floor.location = (0, -size[1], 0)
         physics = floor.rigid_body

@@ -198,7 +198,8 @@ class Articulation:
         return np.allclose(ways[0], np.multiply(ways[1], (-1, 1, 1)), atol=0.02)
 
     @cached_property
-    def _poses(self) -> Floats:
+    def poses(self) -> Floats:
+        """(poses, bones, 4, 4): frames from all the clips, of which there must be one."""
         clips = self.character.clips
         stride = -(-sum(len(clip.poses) for clip in clips) // _POSES)
         return np.concatenate([clip.poses[::stride] for clip in clips])
@@ -206,7 +207,7 @@ class Articulation:
     def _rotations(self, bone: str) -> Floats:
         """(poses, 3, 3): how the clips turn a bone from the reference pose."""
         index = self.skeleton.index(bone)
-        turned = quat_to_matrix(decompose(self._poses[:, index])[1])
+        turned = quat_to_matrix(decompose(self.poses[:, index])[1])
         return turned @ self.character.reference[index, :3, :3].T
 
 

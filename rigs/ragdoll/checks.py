@@ -8,7 +8,7 @@ from . import limits
 from .articulation import NARROWEST
 from .feel import MAX_MASS_RATIO
 from .model import Ragdoll
-from .overlaps import colliding_gaps
+from .overlaps import colliding_pairs, pair_gaps
 from .shapes import Solids, half_size
 from .surface import Surface
 
@@ -25,7 +25,7 @@ def check_ragdoll(character: Character, ragdoll: Ragdoll) -> list[Finding]:
     return unsound(character, ragdoll) or [
         *_mass_ratios(ragdoll),
         *_overlaps(character, ragdoll),
-        *_off_skin(character, ragdoll),
+        *off_skin(Surface(character), ragdoll),
         *_off_bones(character, ragdoll),
         *_limits(ragdoll),
         *_scaled_bones(character, ragdoll),
@@ -149,7 +149,7 @@ def _mass_ratios(ragdoll: Ragdoll) -> list[Finding]:
 
 
 def _overlaps(character: Character, ragdoll: Ragdoll) -> list[Finding]:
-    limit = _OVERLAP * character.height
+    limit, pairs = _OVERLAP * character.height, colliding_pairs(ragdoll)
     return [
         Finding(
             "collider-overlap",
@@ -160,14 +160,14 @@ def _overlaps(character: Character, ragdoll: Ragdoll) -> list[Finding]:
             measured=-gap,
             limit=limit,
         )
-        for (a, b), gap in colliding_gaps(ragdoll).items()
+        for (a, b), gap in zip(pairs, pair_gaps(ragdoll, pairs).tolist(), strict=True)
         if -gap > limit
     ]
 
 
-def _off_skin(character: Character, ragdoll: Ragdoll) -> list[Finding]:
+def off_skin(surface: Surface, ragdoll: Ragdoll) -> list[Finding]:
     """Goes by the third of its skin that a collider fits best: the rest may be a cape or a hat."""
-    surface, findings = Surface(character), []
+    findings = []
     carried = surface.carried(tuple(ragdoll.rows))
     for body in ragdoll.bodies:
         if not surface.bone_areas[carried[body.bone]].any():

@@ -41,7 +41,12 @@ def remove_body(ragdoll: Ragdoll, character: Character, bone: str, recipe: Recip
 
 def mirror_body(ragdoll: Ragdoll, character: Character, bone: str) -> Ragdoll:
     """The twin's body and joint made like this bone's, however each side is posed."""
-    body, twin = _body(ragdoll, bone), character.roles.mirror.get(bone, "")
+    return mirror_onto(ragdoll, bone, character.roles.mirror.get(bone, ""))
+
+
+def mirror_onto(ragdoll: Ragdoll, bone: str, twin: str) -> Ragdoll:
+    """As `mirror_body`, where the twin is known."""
+    body = _body(ragdoll, bone)
     if twin not in ragdoll.rows:
         raise InputError(
             f'"{bone}" has no twin with a body on the other side.',

@@ -14,6 +14,7 @@ from ..skeleton import Skeleton, parents_first
 from ..transforms import UP, Floats, affine, apply, invert, mix, quat_to_matrix, rigid
 from . import limits
 from .model import Joint, Ragdoll, Vector
+from .overlaps import colliding_pairs, wedged
 from .shapes import Solids
 
 # Every character falls as one of this height does on Earth, so that a fall takes the same time
@@ -73,7 +74,19 @@ def body_motions(character: Character, ragdoll: Ragdoll, poses: Floats) -> Float
     return rigid(poses[..., bones, :, :]) @ invert(character.reference[bones])
 
 
-def above_floor(ragdoll: Ragdoll, motions: Floats) -> Floats:
+def starting_motions(
+    character: Character, ragdoll: Ragdoll, pose: Floats, allowed: Callable[[Joint, Floats], Floats]
+) -> Floats:
+    """The bodies as near to `pose` as their `allowed` turns, each other and the floor let them be."""
+    wanted, pairs = body_motions(character, ragdoll, pose), colliding_pairs(ragdoll)
+    for share in np.linspace(0, 1, 6):  # wedged limbs ease back toward the reference pose
+        motions = assemble(ragdoll, mix(wanted, wanted[ragdoll.top], share), allowed)
+        if not wedged(ragdoll, pairs, motions).any():
+            break
+    return _above_floor(ragdoll, motions)
+
+
+def _above_floor(ragdoll: Ragdoll, motions: Floats) -> Floats:
     """The same motions, raised as far as it takes for every collider to clear the floor."""
     rest = Solids.of(ragdoll.bodies)
     solids = Solids(motions @ rest.frames, rest.cores, rest.radii)

@@ -8,14 +8,15 @@ import numpy as np
 from ..character import Character
 from ..findings import unknown_name
 from ..recipe import Recipe
-from ..transforms import Floats, Mask, affine, distance_to_segment
+from ..transforms import Mask, affine, distance_to_segment, rotation_between
 from .articulation import Articulation
 from .colliders import Collider, Target, fit_colliders
+from .falling import body_motions
 from .feel import Feel, feel_of
 from .layout import LAYOUTS, choose_bones, in_order, parents_of
 from .masses import DENSITY, evened, total_mass
 from .model import Body, Joint, Ragdoll, Shape
-from .overlaps import ignore_overlaps
+from .overlaps import ignore_overlaps, ignore_wedged
 from .record import Record, rounded
 from .shapes import MIRROR, as_quaternion, as_vector, volume
 from .surface import Surface
@@ -24,6 +25,7 @@ __all__ = ["LAYOUTS", "fit_bones", "fit_ragdoll"]
 
 _ALIKE = 0.004  # of the creature's size: skin that differs by less is taken for a mirror image
 _CENTRED = 0.015  # the same for a trunk or head, which one pouch or plume must not skew
+_OVERLAP_POSES = 100
 _THINNEST = 0.012  # of the creature's size: thinner bodies slip through floors and spin wildly
 
 
@@ -61,6 +63,9 @@ def _fit(surface: Surface, bones: tuple[str, ...], recipe: Recipe) -> Ragdoll:
         for child, joint in joints.items()
     )
     ragdoll = ignore_overlaps(Ragdoll(bodies, alike, relax_seconds=feel.relax_seconds))
+    if character.clips:
+        poses = articulation.poses[:: -(-len(articulation.poses) // _OVERLAP_POSES)]
+        ragdoll = ignore_wedged(ragdoll, body_motions(character, ragdoll, poses))
     ragdoll = rounded(ragdoll, character.height)
     return replace(ragdoll, fit=Record.of(surface, ragdoll, recipe).to_json())
 
@@ -147,10 +152,11 @@ def _thickened(collider: Collider, least: float) -> Collider:
 
 
 def _bare(articulation: Articulation, bone: str, carried: Mask) -> Collider:
-    """A small collider along a bone that carries no skin."""
-    character = articulation.character
+    """A small collider for a bone that carries no skin: along it if it is a limb's, else a ball."""
     axes, start = articulation.frames(bone)[0], articulation.place(bone)
-    ends: Floats = character.reference[np.append(carried, False)[character.skeleton.parents], :3, 3]
-    half_height = float(((ends - start) @ axes[:, 1]).max(initial=0)) / 2
-    shape = Shape("capsule", 2.5 * _THINNEST * articulation.surface.size, half_height)
-    return Collider(affine(axes, start + axes[:, 1] * half_height), shape)
+    end = articulation.far_end(bone, carried) if articulation.part(bone) == "limb" else None
+    radius = 2.5 * _THINNEST * articulation.surface.size
+    if end is None:
+        return Collider(affine(axes, start), Shape("sphere", radius))
+    frame = affine(rotation_between(axes[:, 1], end - start) @ axes, (start + end) / 2)
+    return Collider(frame, Shape("capsule", radius, float(np.linalg.norm(end - start)) / 2))

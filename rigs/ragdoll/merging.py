@@ -29,12 +29,12 @@ def merged(
     masses = merge.masses(joints)
     bodies = (replace(merge.body(b), mass=m) for b, m in zip(new.bodies, masses, strict=True))
     automatic = {frozenset(pair) for pair in old.ignore}
-    ignore = (
+    ignore = [
         pair
         for pair in tuned.ignore
-        if set(pair) <= set(new.rows)
-        and (frozenset(pair) not in automatic or set(pair) <= set(copied))
-    )
+        if {*pair} <= {*new.rows} and (frozenset(pair) not in automatic or {*pair} <= {*copied})
+    ]
+    ignore += [pair for pair in new.ignore if {*pair} not in map(set, ignore)]
     follows = edits_only and not tuning.differs(tuned.relax_seconds, old.relax_seconds)
     relax_seconds = (new if follows else tuned).relax_seconds
     return Ragdoll(tuple(bodies), joints, tuple(ignore), relax_seconds, extra=tuned.extra)

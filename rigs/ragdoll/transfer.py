@@ -12,8 +12,7 @@ from ..recipe import Recipe
 from ..roles import LIMB_ROLES
 from . import tuning
 from .bone_map import Match, map_bones
-from .checks import bad_values
-from .feel import feel_of
+from .checks import bad_values, off_skin
 from .fit import fit_bones
 from .layout import choose_bones, layout_label, limb_bones
 from .masses import total_mass
@@ -40,17 +39,14 @@ def transfer_ragdoll(
     ragdoll: Ragdoll, donor: Character | None, target: Character, recipe: Recipe
 ) -> Transfer:
     """The ragdoll on `target`. The `donor` that it sits on makes up for a missing `fit`."""
-    feel_of(recipe)  # a bad setting is refused even where no fit turns out to be needed
     sent = _Sent(ragdoll, donor, Surface(target), recipe.bone_map)
     added = sent.missing_limbs()
-    if sent.copied == set(sent.tuned.rows) and not added:
-        fresh, result = sent.fitted, sent.tuned
-    else:
-        fresh = fit_bones(target, [*sent.tuned.rows, *added], recipe)
+    fresh = fit_bones(target, [*sent.tuned.rows, *added], recipe)
+    result = sent.tuned
+    if added or sent.copied != set(result.rows):
         result = merged(sent.tuned, sent.fitted, fresh, sent.copied, edits_only=False)
-        result = _scaled_mass(result, sent.growth(fresh))
-    result = _scaled_mass(result, total_mass(recipe, result.mass) / result.mass)
-    result = sent.finished(result, fresh, recipe)
+        result = sent.tidied(_with_mass(result, result.mass * sent.growth(fresh)))
+    result = replace(_with_mass(result, total_mass(recipe, result.mass)), fit=fresh.fit)
     return Transfer(result, sent.bone_map, sent.findings + sent.remarks(result))
 
 
@@ -67,7 +63,7 @@ def refit_ragdoll(
         bones = choose_bones(surface, recipe)
     fresh = fit_bones(character, bones or list(sent.tuned.rows), recipe)
     result = merged(sent.tuned, sent.fitted, fresh, (), edits_only=True)
-    return Transfer(sent.finished(result, fresh, recipe), sent.bone_map, sent.findings)
+    return Transfer(replace(sent.tidied(result), fit=fresh.fit), sent.bone_map, sent.findings)
 
 
 class _Sent:
@@ -97,16 +93,19 @@ class _Sent:
         self.copied: Collection[str] = set()  # bodies whose values suit the target as they are
         if same_skin:
             self.copied = {m.target for m in self.bone_map if m.target and self._stays(m)}
-        elif not record.outline and _joints_lie_on_bones(self.tuned, target):
+        elif not record.outline and _was_made_for(self.tuned, surface):
             self.copied = set(bones.values())
         if same_skin and tuning.differs(target.height, record.height, record.height):
             self.tuned = tuning.resized(self.tuned, target.height / record.height)
             self.fitted = tuning.resized(self.fitted, target.height / record.height)
 
     def _stays(self, match: Match) -> bool:
+        """On the same skin: unless its bone was moved, or the user sent the body elsewhere."""
         seat = self.record.seats[match.source]
         in_place = match.target in self.record.bones_at(seat, self.surface.character)
-        return in_place or not seat.place or match.how == "heir"
+        return (
+            in_place or match.how in ("role", "heir") or not (seat.place or match.how == "override")
+        )
 
     def missing_limbs(self) -> list[str]:
         """Bodies for limbs that the donor had no match for: a horse's forelegs, not its tail."""
@@ -127,19 +126,11 @@ class _Sent:
         shared = [body for body in fresh.bodies if body.bone in old]
         return sum(volume(b.shape) for b in shared) / sum(volume(old[b.bone].shape) for b in shared)
 
-    def finished(self, result: Ragdoll, fresh: Ragdoll, recipe: Recipe) -> Ragdoll:
-        """With new overlaps ignored, and with `fresh` on record as its fit."""
-        target = self.surface.character
-        ignored = {frozenset(pair) for pair in self.tuned.ignore}
-        wanted = {
-            frozenset(pair) for pair in self.fitted.ignore
-        } - ignored  # the user took these out
-        if fresh is not self.fitted:
-            pairs = ignore_overlaps(result).ignore
-            result = replace(result, ignore=tuple(p for p in pairs if frozenset(p) not in wanted))
-            result = rounded(result, target.height)
-        fit = Record.of(self.surface, rounded(fresh, target.height), recipe).to_json()
-        return replace(result, fit=fit)
+    def tidied(self, result: Ragdoll) -> Ragdoll:
+        """Rounded, and with overlapping pairs ignored unless the user took them off that list."""
+        taken_off = {*map(frozenset, self.fitted.ignore)} - {*map(frozenset, self.tuned.ignore)}
+        pairs = (p for p in ignore_overlaps(result).ignore if frozenset(p) not in taken_off)
+        return rounded(replace(result, ignore=tuple(pairs)), self.surface.character.height)
 
     def remarks(self, result: Ragdoll) -> list[Finding]:
         added = [
@@ -170,10 +161,11 @@ class _Sent:
 def _record_of(ragdoll: Ragdoll, donor: Character | None) -> Record:
     """A record with a seat for just the ragdoll's bodies: stored, else from the donor or names."""
     stored = Record.from_json(ragdoll.fit)
-    records = [stored] if stored else []
+    fits = [ragdoll.fit]
     on_donor = [bone for bone in ragdoll.rows if donor and bone in donor.skeleton.names]
     if donor and any(not stored or bone not in stored.seats for bone in on_donor):
-        records.append(Record.of(Surface(donor), fit_bones(donor, on_donor, Recipe()), Recipe()))
+        fits.append(fit_bones(donor, on_donor, Recipe()).fit)
+    records = [record for record in map(Record.from_json, fits) if record]
     seats = _seats_by_name(ragdoll)
     kinds = [
         k for k, roles in LIMB_ROLES.items() if any(roles[1] in s.role for s in seats.values())
@@ -197,14 +189,18 @@ def _seats_by_name(ragdoll: Ragdoll) -> dict[str, Seat]:
     return seats
 
 
-def _joints_lie_on_bones(ragdoll: Ragdoll, character: Character) -> bool:
+def _was_made_for(ragdoll: Ragdoll, surface: Surface) -> bool:
+    """Whether the joints lie on the character's bones, and the colliders on its skin."""
+    character = surface.character
     bones = character.skeleton.indices(joint.child for joint in ragdoll.joints)
     places = np.reshape([joint.position for joint in ragdoll.joints], (-1, 3))
     apart = np.linalg.norm(places - character.reference[bones, :3, 3], axis=1)
-    return len(apart) > 0 and bool(np.median(apart) < _SAME_JOINTS * character.height)
+    on_bones = not len(apart) or np.median(apart) < _SAME_JOINTS * character.height
+    return bool(on_bones) and not off_skin(surface, ragdoll)
 
 
-def _scaled_mass(ragdoll: Ragdoll, factor: float) -> Ragdoll:
-    if factor == 1:
+def _with_mass(ragdoll: Ragdoll, total: float) -> Ragdoll:
+    factor = total / ragdoll.mass
+    if abs(factor - 1) < 1e-6:
         return ragdoll
     return replace(ragdoll, bodies=tuple(replace(b, mass=b.mass * factor) for b in ragdoll.bodies))
