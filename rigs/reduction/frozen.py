@@ -32,6 +32,7 @@ def aligned(source: Character, frozen: Character) -> Character:
     kept = skeleton.indices(names)
     offsets = (frozen.skeleton.bind - skeleton.bind[kept])[:, :3, 3]
     offset = np.median(offsets, axis=0)
+    offset[np.abs(offset) < SAME_VERTEX / 10 * frozen.height] = 0  # a GLB's rounding
     if (apart := np.linalg.norm(offsets - offset, axis=1) > SAME_JOINT * frozen.height).any():
         bones = ", ".join(np.array(names)[apart])
         raise InputError(

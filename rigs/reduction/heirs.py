@@ -13,8 +13,9 @@ from .surface import gram
 class Kinship:
     """Square arrays over the source's bones: the row's skin, on the column's bone."""
 
-    costs: Floats  # the squared error; infinite across the midline, and on a socket
+    costs: Floats  # the squared error; infinite across the midline, on another limb or a socket
     lineage: Mask  # the column is the row, or above it
+    other_limb: Mask  # each is of a limb, and not the same one
 
     def elders(self, kept: Mask) -> tuple[Ints, Ints]:
         """For each bone, the nearest kept one at or above it, and above it; else the top."""
@@ -25,11 +26,15 @@ class Kinship:
         return nearest, above.max(1)
 
     def neighbours(self, kept: Mask) -> Mask:
-        """Who may share in each bone's skin: its kept ancestor, and those next to that one."""
+        """Who may share in a removed bone's skin: its kept ancestor, and those next to that.
+
+        At the end of a chain it stays there, so that a face does not come to follow the neck.
+        """
         nearest, parents = self.elders(kept)
         order = np.arange(len(kept))
-        beside = (order == nearest[:, None]) | (parents == nearest[:, None])
-        return kept & (beside | (order == parents[nearest, None]))
+        below = kept & (parents == nearest[:, None])
+        above = (order == parents[nearest, None]) & below.any(1, keepdims=True)
+        return (below | above | (order == nearest[:, None])) & ~kept[:, None] & ~self.other_limb
 
     def heirs(self, kept: Mask) -> Ints:
         """For each bone, the kept one that moves most like it: an ancestor or a child of that."""
@@ -53,7 +58,10 @@ def kinship_of(study: Study) -> Kinship:
     sided = twins != np.arange(len(twins))
     same_side = sided[:, None] & (gaps < gaps[:, twins])
     lineage = skeleton.subtrees.T
-    allowed = lineage | ((same_side | ~sided) & ~study.exact)
+    tops = skeleton.indices(limb.girdle or limb.upper for limb in study.source.roles.limbs)
+    limbs = skeleton.nearest_ancestors(tops)
+    other_limb = (limbs[:, None] != limbs) & (limbs[:, None] >= 0) & (limbs >= 0)
+    allowed = lineage | ((same_side | ~sided) & ~study.exact & ~other_limb)
     costs = np.where(allowed, np.maximum(costs, 0), np.inf)
     # Twins weigh alike, so that each side's skin goes to the same bone of its side.
-    return Kinship((costs + costs[twins][:, twins]) / 2, lineage)
+    return Kinship((costs + costs[twins][:, twins]) / 2, lineage, other_limb)

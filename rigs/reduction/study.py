@@ -17,7 +17,7 @@ from .surface import Surface, gram, size_of, weld
 
 FRAMES, MADE_UP_POSES, RAGDOLL_POSES = 240, 24, 100
 MADE_UP_SHARE = 0.03  # of the fit, beside many clips; beside few it is more
-RAGDOLL_SHARE = 0.06
+RAGDOLL_SHARE = 0.2
 # What holds a joint where the source has it: a point there, with this share of its bone's skin.
 JOINT_HOLD, BODY_HOLD, FOOT_HOLD = 0.05, 0.15, 10.0
 
