@@ -38,6 +38,10 @@ class Recovery:
     align_root: bool = True
     extra: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def get_ups(self) -> tuple[str, str]:
+        return self.face_up, self.face_down
+
     def clip_name(self, lying: Lying) -> str:
         return self.face_up if lying == "face_up" else self.face_down
 

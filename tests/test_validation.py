@@ -91,6 +91,17 @@ def test_a_get_up_off_the_floor_fails(built, name, lift, code):
     assert not any(check.passed for check in validation.falls if check.clip == "GetUp_FaceDown")
 
 
+def test_a_low_creature_on_its_belly_is_not_taken_for_standing(built):
+    _, result = built("monster")
+    character = result.character
+    points = character.skin.points.copy()
+    trunk = np.isin(character.skin.main_bones, character.skeleton.indices(character.roles.spine))
+    belly = trunk & (points[:, 1] < np.quantile(points[trunk, 1], 0.1))
+    points[belly, 1] = 0.02  # it hangs to the floor, as a rat's does
+    low = replace(character, skin=replace(character.skin, points=points))
+    assert "get-up-starts-standing" not in errors(judged(result, low, face_down="Idle"))
+
+
 def test_a_get_up_that_stays_down_is_a_warning(hunter):
     validation = judged(hunter, with_get_up(hunter, lambda poses: poses[[0] * len(poses)]))
     assert "get-up-ends-down" in [found.code for found in validation.findings]
@@ -139,19 +150,20 @@ def test_a_stretched_bone_is_named(hunter):
     assert stretch[limits.STRETCH].value == pytest.approx(np.linalg.norm(shin - thigh) / 2, rel=0.1)
 
 
-def test_a_body_folded_double_swings_its_limbs_through_the_floor(hunter):
-    character, rest = hunter.character, hunter.character.clip("GetUp_FaceDown").poses[0]
-    for limb in character.roles.limbs:
-        rest = moved(character, rest, limb.upper, turn=LEFT * -150)
-    broken = broken_limits(hunter, rest, blend_seconds=0.25)
-    assert broken.keys() == {limits.LIMB_SINKS}
+def test_a_head_swung_through_the_floor_is_a_warning(hunter):
+    character, first = hunter.character, hunter.character.clip("GetUp_FaceDown").poses[0]
+    folded = moved(character, first, character.roles.spine[0], turn=LEFT * 170)
+    broken = broken_limits(hunter, folded, chest=character.roles.hips)
     assert not broken[limits.LIMB_SINKS].is_error
 
 
-def test_a_trunk_swung_through_the_floor_is_an_error(hunter):
-    character, first = hunter.character, hunter.character.clip("GetUp_FaceDown").poses[0]
-    rest = moved(character, first, character.roles.spine[0], turn=LEFT * 170)
-    assert broken_limits(hunter, rest, chest=character.roles.hips)[limits.BODY_SINKS].is_error
+def test_a_trunk_swung_through_the_floor_is_an_error(built):
+    _, brute = built("brute")
+    character, roles = brute.character, brute.character.roles
+    first = character.clip("GetUp_FaceDown").poses[0]
+    somersaulted = moved(character, first, roles.hips, turn=LEFT * 160)
+    rest = moved(character, somersaulted, roles.chest, turn=LEFT * -160)
+    assert broken_limits(brute, rest, align_root=False)[limits.TRUNK_SINKS].is_error
 
 
 @pytest.mark.parametrize("factor", [0.01, 100])

@@ -38,7 +38,7 @@ def playlist_of(result: Result) -> Playlist:
     whole = [number for number, check in enumerate(checks) if check.lying]
     falls = sorted(whole, key=lambda number: (number not in named, checks[number].passed))
     errors = sorted(result.reduction.figures.clips, key=lambda error: -error.rms_pct)
-    get_ups = [result.recovery.face_up, result.recovery.face_down]
+    get_ups = list(result.recovery.get_ups)
     there = {clip.name for clip in result.character.clips} - set(get_ups)
     clips = get_ups + [error.clip for error in errors if error.clip in there][:MAX_CLIPS]
     return Playlist(

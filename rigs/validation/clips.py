@@ -6,7 +6,7 @@ from ..blend import Lying, Recovery, skyward
 from ..clip import Clip
 from ..findings import Finding
 from ..recovery.body import Body
-from ..recovery.posture import STANDING_CARRIAGE, carriage, stands, why_not_lying
+from ..recovery.posture import STANDING_CARRIAGE, carriage, stands
 
 WRONG_WAY = 115.0  # degrees from flat the right way up; a start on a side, at 90, serves either
 FLOOR_GAP = 0.03  # of the size
@@ -14,12 +14,23 @@ FLOOR_GAP = 0.03  # of the size
 
 def check_get_up(body: Body, recovery: Recovery, lying: Lying, size: float) -> list[Finding]:
     clip = body.character.clip(recovery.clip_name(lying))
-    start = _starts_standing(body, clip, lying) or _starts_wrong_way(body, recovery, clip, lying)
-    return start + _off_floor(body, clip, size) + _ends_down(body, clip)
+    start = _starts_standing(body, clip, size) or _starts_wrong_way(body, recovery, clip, lying)
+    idle = body.character.clip(recovery.idle)
+    return start + _off_floor(body, clip, size) + _ends_down(body, clip, idle)
 
 
-def _starts_standing(body: Body, clip: Clip, lying: Lying) -> list[Finding]:
-    if why_not_lying(body, clip.poses[0], lying) != "standing":
+def _starts_standing(body: Body, clip: Clip, size: float) -> list[Finding]:
+    first = clip.poses[0]
+    if not body.legs or not stands(body, first):
+        return []
+    measured, limit = float(carriage(body, first)), STANDING_CARRIAGE
+    if not body.rises_like_us:
+        # A rat or a spider on its belly is much as it is on its feet: only the skin can tell.
+        poses = np.stack([first, body.character.reference])
+        lowest = body.outline.lowest
+        measured, standing = lowest(poses, body.trunk_rows) - lowest(poses)
+        limit = max(STANDING_CARRIAGE * standing, FLOOR_GAP * size)
+    if measured <= limit:
         return []
     return [
         Finding(
@@ -30,8 +41,8 @@ def _starts_standing(body: Body, clip: Clip, lying: Lying) -> list[Finding]:
             bone=body.character.roles.hips,
             clip=clip.name,
             frame=0,
-            measured=float(carriage(body, clip.poses[0])),
-            limit=STANDING_CARRIAGE,
+            measured=float(measured),
+            limit=float(limit),
         )
     ]
 
@@ -83,15 +94,15 @@ def _off_floor(body: Body, clip: Clip, size: float) -> list[Finding]:
     return []
 
 
-def _ends_down(body: Body, clip: Clip) -> list[Finding]:
-    if stands(body, clip.poses[-1]):
+def _ends_down(body: Body, clip: Clip, idle: Clip) -> list[Finding]:
+    if stands(body, clip.poses[-1]) or not stands(body, idle.poses[0]):
         return []
     return [
         Finding(
             "get-up-ends-down",
             "warning",
             f'"{clip.name}" does not end standing, so the character may snap to its idle.',
-            "End the get-up in the idle's first pose, unless the character crouches by design.",
+            "End the get-up in the idle's first pose.",
             bone=body.character.roles.hips,
             clip=clip.name,
             frame=len(clip.poses) - 1,

@@ -103,8 +103,7 @@ def _chest_turn(character: Character, recovery: Recovery, pose: Floats) -> Float
 
 def _start_pose(character: Character, recovery: Recovery, rng: np.random.Generator) -> Floats:
     """A frame of one of its clips, over the origin and facing any way."""
-    get_ups = (recovery.face_up, recovery.face_down)
-    choices = [clip.poses for clip in character.clips if clip.name not in get_ups]
+    choices = [clip.poses for clip in character.clips if clip.name not in recovery.get_ups]
     poses = choices[rng.integers(len(choices))] if choices else character.reference[None]
     pose = poses[rng.integers(len(poses))]
     hips = pose[character.skeleton.index(recovery.hips), :3, 3]

@@ -34,7 +34,8 @@ POP = Limit(
     "m",
     0.05,
     "The skin jumps {value} in one frame at an end of the blend, most of all on {bone}",
-    "Lengthen the blend, or use the smooth easing.",
+    "Lengthen the blend and the get-up, or use the smooth easing. If this bone is above the "
+    "hips, make it the hips, or take the skin off it.",
 )
 JOINT_SPEED = Limit(
     "blend-joint-speed",
@@ -65,33 +66,33 @@ STRETCH = Limit(
     "blend-stretch",
     "Stretch",
     "m",
-    0.02,
+    0.05,
     "In the blend, {bone} is {value} too near to its parent or too far from it",
-    "Take the location keys off this bone in the get-up, or move its ragdoll joint onto its head.",
+    "Move this bone's ragdoll joint onto its head, or take its location keys out of the get-up.",
 )
-BODY_SINKS = Limit(
+TRUNK_SINKS = Limit(
     "blend-under-floor",
-    "Body sinks",
+    "Trunk sinks",
     "m",
     0.08,
-    "The blend sinks the trunk or head {value} into the floor, around {bone}",
-    "Narrow the limits of the spine and neck, or start the get-up nearer to how the body lands.",
+    "The blend sinks the trunk {value} into the floor, around {bone}",
+    "Narrow the limits of the spine, or start the get-up nearer to how the body lands.",
 )
 LIMB_SINKS = Limit(
     "blend-limb-under-floor",
     "Limb sinks",
     "m",
     0.1,
-    "The blend swings a limb {value} through the floor, around {bone}",
-    "Narrow the limits of that limb's joint, so that it cannot land folded under the body.",
+    "The blend swings {bone} {value} through the floor",
+    "Narrow the limits of the joints above this bone, so that it cannot land folded up.",
     "warning",
 )
-BLEND_LIMITS = (POP, JOINT_SPEED, SLIDE, SPIN, STRETCH, BODY_SINKS, LIMB_SINKS)
+BLEND_LIMITS = (POP, JOINT_SPEED, SLIDE, SPIN, STRETCH, TRUNK_SINKS, LIMB_SINKS)
 # Where a cause is at fault, so is its effect, and reporting that would offer a wrong remedy.
 CAUSES = {
     POP: (SLIDE, SPIN),
     JOINT_SPEED: (POP, SLIDE, SPIN),
-    BODY_SINKS: (SLIDE, SPIN),
+    TRUNK_SINKS: (SLIDE, SPIN),
     LIMB_SINKS: (SLIDE, SPIN),
 }
 

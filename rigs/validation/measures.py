@@ -8,9 +8,9 @@ import numpy as np
 from ..blend import Recovery, align_root, blend, blend_weight, cache_pose, choose_lying
 from ..character import Character
 from ..clip import Clip
+from ..skeleton import Skeleton
 from ..transforms import Floats, Ints, Mask, decompose
 from .limits import (
-    BODY_SINKS,
     FPS,
     JOINT_SPEED,
     LIMB_SINKS,
@@ -18,14 +18,15 @@ from .limits import (
     SLIDE,
     SPIN,
     STRETCH,
+    TRUNK_SINKS,
     Limit,
     size_of,
 )
 
 PROBES = 500
-# Shares of the skin that may misbehave for a few frames unseen: a finger or an ear, a hat's brim
+# Shares of the skin that may misbehave for a few frames unseen: a finger or an ear, a belt's pouch
 # in the floor, and an arm in the floor.
-TOO_SMALL, BRIM, ARM = 0.01, 0.02, 0.1
+TOO_SMALL, POUCH, ARM = 0.01, 0.02, 0.1
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,9 @@ class Gauge:
             self._worst(JOINT_SPEED, _joint_speed(played, self._fallen), self._fallen),
             self._worst(SLIDE, _slide(played, hips), hips),
             self._worst(SPIN, _spin(played, self._trunk), hips),
-            self._worst(STRETCH, _stretch(played, limbs), limbs),
-            self._worst(BODY_SINKS, _sinking(played, ~self._limbs, BRIM), skin_bones),
-            self._worst(LIMB_SINKS, _sinking(played, self._limbs, ARM), skin_bones),
+            self._worst(STRETCH, _stretch(played, *self._usual_lengths)[:, limbs], limbs),
+            self._worst(TRUNK_SINKS, _sinking(played, self._trunk, POUCH), skin_bones),
+            self._worst(LIMB_SINKS, _sinking(played, ~self._trunk, ARM), skin_bones),
         )
 
     @cached_property
@@ -98,18 +99,21 @@ class Gauge:
 
     @cached_property
     def _trunk(self) -> Mask:
-        """Of the probes: those on the hips and spine, or all if these carry next to no skin."""
-        roles, skeleton = self.character.roles, self.character.skeleton
-        bones = skeleton.indices([roles.hips, *roles.spine])
-        trunk = np.isin(self.character.skin.main_bones[self.probes], bones)
-        return trunk | (trunk.mean() < 0.05)
+        """Of the probes: those on the hips and spine, which may be few, and those nearest."""
+        character, roles = self.character, self.character.roles
+        bones = character.skeleton.indices([roles.hips, *roles.spine])
+        offsets = character.reference_points[self.probes] - character.reference[bones[0], :3, 3]
+        distances = np.linalg.norm(offsets, axis=1)
+        near = distances <= np.quantile(distances, 0.05)
+        return near | np.isin(character.skin.main_bones[self.probes], bones)
 
     @cached_property
-    def _limbs(self) -> Mask:
-        """Of the probes: those on the limbs and the tail."""
-        roles, skeleton = self.character.roles, self.character.skeleton
-        tops = skeleton.indices([*roles.tail, *(limb.upper for limb in roles.limbs)])
-        return skeleton.subtrees[tops].any(0)[self.character.skin.main_bones[self.probes]]
+    def _usual_lengths(self) -> tuple[Floats, Floats]:
+        """(bones,): the least and the most, in the reference pose and the clips."""
+        character = self.character
+        motions = (character.reference[None], *(clip.poses for clip in character.clips))
+        lengths = np.concatenate([_lengths(character.skeleton, poses) for poses in motions])
+        return lengths.min(0), lengths.max(0)
 
     def _worst(self, limit: Limit, values: Floats, bones: Ints) -> Measure:
         """The largest of `values` (frames, columns), where each column belongs to a bone."""
@@ -180,24 +184,31 @@ def _slide(played: _Played, hips: Ints) -> Floats:
 
 
 def _spin(played: _Played, trunk: Mask) -> Floats:
-    """The turn of the trunk as seen from above, so that neither rolling nor unbending counts."""
-    points = np.stack([played.shown_points, played.alone_points])[:, :, trunk]
-    plans = points[..., 0] + 1j * points[..., 2]
-    plans -= plans.mean(-1, keepdims=True)
-    shown, alone = (plans * plans[:, :1].conj()).sum(-1)
-    return np.degrees(np.abs(np.angle(shown * alone.conj())))[:, None]
+    """The turn, seen from above, that the trunk shares with the whole body.
+
+    Rolling over is no spin, and neither is uncurling, which turns the parts different ways.
+    """
+
+    def turn(among: Mask | slice) -> Floats:
+        points = np.stack([played.shown_points, played.alone_points])[:, :, among]
+        plans = points[..., 0] + 1j * points[..., 2]
+        plans -= plans.mean(-1, keepdims=True)
+        shown, alone = (plans * plans[:, :1].conj()).sum(-1)
+        return np.degrees(np.abs(np.angle(shown * alone.conj())))
+
+    return np.minimum(turn(trunk), turn(slice(None)))[:, None]
 
 
-def _stretch(played: _Played, bones: Ints) -> Floats:
-    """How far each bone's length leaves the range between the reference pose's and the clip's."""
-    parents = played.character.skeleton.parents[bones]
+def _lengths(skeleton: Skeleton, poses: Floats) -> Floats:
+    """(frames, bones): from each bone's head to its parent's."""
+    joints = poses[..., :3, 3]
+    return np.linalg.norm(joints - joints[:, skeleton.parents], axis=-1)
 
-    def lengths(poses: Floats) -> Floats:
-        joints = poses[..., :3, 3]
-        return np.linalg.norm(joints[..., bones, :] - joints[..., parents, :], axis=-1)
 
-    shown, alone, built = map(lengths, (played.shown, played.alone, played.character.reference))
-    return np.maximum(shown - np.maximum(built, alone), np.minimum(built, alone) - shown)
+def _stretch(played: _Played, least: Floats, most: Floats) -> Floats:
+    """How far each bone's length leaves the range that it has in the clips."""
+    lengths = _lengths(played.character.skeleton, played.shown)
+    return np.maximum(lengths - most, least - lengths)
 
 
 def _sinking(played: _Played, among: Mask, unseen: float) -> Floats:
