@@ -1,16 +1,24 @@
 """Checks that a package's manifest and its models agree."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from ..rigs.findings import Finding
+from ..rigs.findings import Finding, nearest_name
+from . import fbx
 from .package import Package, model_path
 
 _REBUILD = "Build the package again, or undo the edit."
-_FBX_START, _FBX_END = b"Kaydara FBX Binary", bytes.fromhex("f85a8c6adef5d97eece90ce3758f290b")
 
 
 def check_package(package: Package) -> list[Finding]:
-    return [*_check_bones(package), *_check_clips(package), *_check_fbx(package)]
+    checks = (_check_bones, _check_clips, _check_fbx)
+    return [*package.manifest.findings, *(found for check in checks for found in check(package))]
+
+
+def _fix_for(name: str, known: Iterable[str]) -> str:
+    nearest = nearest_name(name, known)
+    return f'Did you mean "{nearest}"? {_REBUILD}' if nearest else _REBUILD
 
 
 def _check_bones(package: Package) -> list[Finding]:
@@ -19,7 +27,8 @@ def _check_bones(package: Package) -> list[Finding]:
         name = bone["name"]
         if name not in character.skeleton.names:
             message = f'The model has no bone "{name}".'
-            findings.append(Finding("bone-missing", "error", message, _REBUILD, bone=name))
+            fix = _fix_for(name, character.skeleton.names)
+            findings.append(Finding("bone-missing", "error", message, fix, bone=name))
             continue
         place = character.reference[character.skeleton.index(name), :3, 3]
         moved = np.linalg.norm(place - bone["position"]) > 0.002 * character.height
@@ -33,7 +42,13 @@ def _check_clips(package: Package) -> list[Finding]:
     recovery, present = package.manifest.recovery, {clip.name for clip in package.character.clips}
     wanted = [clip["name"] for clip in package.manifest.clips]
     return [
-        Finding("clip-missing", "error", f'The model has no clip "{name}".', _REBUILD, clip=name)
+        Finding(
+            "clip-missing",
+            "error",
+            f'The model has no clip "{name}".',
+            _fix_for(name, sorted(present)),
+            clip=name,
+        )
         for name in dict.fromkeys([*wanted, recovery.idle, recovery.face_up, recovery.face_down])
         if name not in present
     ]
@@ -42,6 +57,6 @@ def _check_clips(package: Package) -> list[Finding]:
 def _check_fbx(package: Package) -> list[Finding]:
     path = model_path(package.path, package.manifest, "fbx")
     data = path.read_bytes() if path and path.is_file() else b""
-    if not path or (data.startswith(_FBX_START) and data.endswith(_FBX_END)):
+    if not path or (data.startswith(fbx.START) and data.endswith(fbx.END)):
         return []
     return [Finding("model-damaged", "error", f"{path.name} is missing or cut short.", _REBUILD)]

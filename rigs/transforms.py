@@ -90,6 +90,26 @@ def rotation_vector(matrices: Floats) -> Floats:
     return unit(quats[..., :3]) * 2 * np.arctan2(sine, quats[..., 3:])
 
 
+def euler_angles(turns: Floats) -> Floats:
+    """Radians about X, then Y, then Z, for 3x3 turns that follow each other along the first axis.
+
+    Each turn has two spellings; every frame takes the one nearer to the frame before.
+    """
+    level = np.hypot(turns[..., 0, 0], turns[..., 1, 0])
+    y = np.arctan2(-turns[..., 2, 0], level)
+    z = np.where(level > 1e-9, np.arctan2(turns[..., 1, 0], turns[..., 0, 0]), 0)
+    # X comes from what is left after Z, which stays exact where Y nears a right angle.
+    row = np.cos(z)[..., None] * turns[..., 1, :] - np.sin(z)[..., None] * turns[..., 0, :]
+    one = np.stack([np.arctan2(-row[..., 2], row[..., 1]), y, z], -1)
+    other = one * (1, -1, 1) + np.pi
+
+    def step(to: Floats) -> Floats:
+        return np.abs((to[1:] - one[:-1] + np.pi) % (2 * np.pi) - np.pi).sum(-1, keepdims=True)
+
+    swaps = np.concatenate([np.zeros_like(one[:1, ..., :1]), step(other) < step(one)])
+    return np.unwrap(np.where(np.cumsum(swaps, 0) % 2, other, one), axis=0)
+
+
 def rotation_between(start: ArrayLike, end: ArrayLike) -> Floats:
     """The smallest 3x3 turns that take the directions `start` to `end`."""
     start, end = np.broadcast_arrays(unit(start), unit(end))

@@ -16,6 +16,7 @@ from pratfall.addon import tasks
 from pratfall.addon.inspection import inspect
 from pratfall.addon.loading import find_armature, read_character
 from pratfall.addon.scene.files import open_file
+from pratfall.exporters.fbx import Fbx
 from pratfall.exporters.glb import Glb
 from pratfall.exporters.manifest import SCHEMA, manifest_text, parse_manifest, read_manifest
 from pratfall.exporters.package import read_package
@@ -157,3 +158,9 @@ def test_a_package_of_fbx_alone_validates(tmp_path):
     tasks.build(SAMPLES["brute"], tmp_path / "brute", {"formats": ["fbx"]})
     assert not (tmp_path / "brute/brute.glb").exists()
     assert [f for f in tasks.validate(tmp_path / "brute", {}) if f.severity == "error"] == []
+
+
+@pytest.mark.blender
+def test_an_fbx_of_blenders_is_rewritten_to_the_byte():
+    data = SAMPLES["brute"].read_bytes()
+    assert Fbx(data).to_bytes() == data

@@ -1,6 +1,8 @@
-"""Exports a character's model files through Blender, leaving the open file as it was."""
+"""Exports a character's model files through Blender, leaving the open file as it was.
 
-from collections import Counter
+Blender writes only the model at rest, since stepping through frames is most of its exporters' time.
+"""
+
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -8,11 +10,11 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ...exporters.fbx_clips import add_takes, file_rate
 from ...exporters.glb_model import finish_model
 from ...rigs.character import Character
 from .access import changed, names_freed, scratch
-from .actions import add_curve, slots
-from .writing import write_character, write_clip
+from .writing import write_character
 
 
 def export_models(
@@ -21,7 +23,6 @@ def export_models(
     """`paths` are by format, and `originals` the source's objects by part."""
     scene = bpy.context.scene
     blocks = [*bpy.data.objects, *bpy.data.meshes, *bpy.data.armatures]
-    others = [obj for obj in scene.objects if not obj.library]
     with names_freed(blocks), scratch(), changed(scene.unit_settings, scale_length=1.0):
         # The data is written Y up and exported unturned, so that no node needs a rotation.
         taken = {*character.skeleton.names, *originals}
@@ -31,15 +32,11 @@ def export_models(
             obj.name = _unlike(part, set(character.skeleton.names), "_mesh")
             if obj.data:
                 obj.data.name = obj.name
-        with ExitStack() as undo:
-            for other in others:  # else they are evaluated at every frame
-                undo.enter_context(changed(other, hide_viewport=True))
-            for obj in (armature, *objects.values()):
-                obj.select_set(True)
-            if "glb" in paths:
-                _export_glb(character, objects, paths["glb"])
-            if "fbx" in paths:
-                _export_fbx(character, armature, objects, paths["fbx"])
+        for obj in (armature, *objects.values()):
+            obj.select_set(True)
+        names = {part: obj.name for part, obj in objects.items()}
+        for kind, path in paths.items():
+            (_export_glb if kind == "glb" else _export_fbx)(character, names, path)
 
 
 def _unlike(name: str, taken: set[str], suffix: str) -> str:
@@ -49,8 +46,7 @@ def _unlike(name: str, taken: set[str], suffix: str) -> str:
     return name
 
 
-def _export_glb(character: Character, objects: Mapping[str, bpy.types.Object], path: Path) -> None:
-    """Blender writes only the model at rest: stepping through frames is most of its time."""
+def _export_glb(character: Character, names: Mapping[str, str], path: Path) -> None:
     bpy.ops.export_scene.gltf(
         filepath=str(path),
         export_format="GLB",
@@ -61,33 +57,13 @@ def _export_glb(character: Character, objects: Mapping[str, bpy.types.Object], p
         export_rest_position_armature=True,
         export_def_bones=False,
     )
-    names = {part: obj.name for part, obj in objects.items()}
     path.write_bytes(finish_model(path.read_bytes(), character, names))
 
 
-def _export_fbx(
-    character: Character,
-    armature: bpy.types.Object,
-    objects: Mapping[str, bpy.types.Object],
-    path: Path,
-) -> None:
-    # An FBX file has one rate for all its clips.
-    rate = (
-        Counter(clip.fps for clip in character.clips).most_common(1)[0][0]
-        if character.clips
-        else 30
-    )
-    render = bpy.context.scene.render
-    render.fps, render.fps_base = max(1, round(rate)), max(1, round(rate)) / rate
-    drivers = _drive_shape_keys(character, armature, objects)
-    for clip in character.clips:
-        action = write_clip(armature, character.skeleton, clip)
-        _, curves = next(slots(action))
-        for shape, (name, at_rest) in drivers.items():
-            values = clip.shape_keys.get(shape, np.full(len(clip.poses), at_rest))
-            add_curve(curves, f'["{name}"]', 0, clip.times * rate, values)
-        strip = armature.animation_data_create().nla_tracks.new().strips.new(clip.name, 0, action)
-        strip.name = clip.name
+def _export_fbx(character: Character, names: Mapping[str, str], path: Path) -> None:
+    scene, rate = bpy.context.scene, file_rate(character)
+    scene.render.fps, scene.render.fps_base = max(1, round(rate)), max(1, round(rate)) / rate
+    scene.frame_end = scene.frame_start
     with _images_named():
         bpy.ops.export_scene.fbx(
             filepath=str(path),
@@ -97,30 +73,12 @@ def _export_fbx(
             use_mesh_modifiers=False,
             mesh_smooth_type="FACE",
             add_leaf_bones=False,
-            bake_anim_use_nla_strips=True,
+            bake_anim_use_nla_strips=False,
             bake_anim_use_all_actions=False,
-            bake_anim_simplify_factor=0.05,
             path_mode="COPY",
             embed_textures=True,
         )
-
-
-def _drive_shape_keys(
-    character: Character, armature: bpy.types.Object, objects: Mapping[str, bpy.types.Object]
-) -> dict[tuple[str, str], tuple[str, float]]:
-    """A take holds one object's action, so properties of the armature carry the shape keys."""
-    drivers: dict[tuple[str, str], tuple[str, float]] = {}
-    for mesh, shape in sorted({key for clip in character.clips for key in clip.shape_keys}):
-        key = objects[mesh].data.shape_keys if mesh in objects else None
-        if key and shape in key.key_blocks:
-            name, block = f"shape{len(drivers)}", key.key_blocks[shape]
-            armature[name] = block.value
-            drivers[mesh, shape] = (name, block.value)
-            driver = block.driver_add("value").driver
-            driver.type = "AVERAGE"
-            target = driver.variables.new().targets[0]
-            target.id, target.data_path = armature, f'["{name}"]'
-    return drivers
+    path.write_bytes(add_takes(path.read_bytes(), character, names))
 
 
 @contextmanager
