@@ -58,7 +58,7 @@ def slide(character: Character, clip: Clip, heights: Floats, limb: Limb) -> floa
 
 def backward_bend(character: Character, clip: Clip, limb: Limb) -> float:
     """A joint bends the way that its own clips bend it; with none, as ours do."""
-    if not limb.end:
+    if not (limb.lower and limb.end):
         return 0.0
     skeleton = character.skeleton
     upper, lower, end = skeleton.indices(limb.bones)

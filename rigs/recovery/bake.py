@@ -43,7 +43,7 @@ def bake_recovery(
         lying: _adopt(body, lying, donor, clip, idle.poses[0])
         for lying, (donor, clip) in (artists | dict(given)).items()
     }
-    for lying in GET_UP_CLIPS:
+    for lying in reversed(GET_UP_CLIPS):
         if lying not in get_ups:
             findings += _offer(body, lying)
             side = _free_side(body, get_ups.get("face_down"))
@@ -110,7 +110,7 @@ def _adopt(body: Body, lying: Lying, donor: Character, clip: Clip, idle: Floats)
 def _refuse_misfit(body: Body, donor: Body, clip: Clip, lying: Lying) -> None:
     subject = f'"{clip.name}" cannot be the {lying.replace("_", "-")} get-up:'
     remedy = f"Give {_FLAGS[lying]} a clip that"
-    if clip.name in GET_UP_CLIPS.values() and donor is body:
+    if clip.name == GET_UP_CLIPS[lying] and donor is body:
         remedy = f"Rename it, or give {_FLAGS[lying]} a clip that"
     ours, theirs = _build(body), _build(donor)
     if len(body.bearers) != len(donor.bearers) or abs(body.level - donor.level) > 50:
@@ -140,8 +140,8 @@ def _offer(body: Body, lying: Lying) -> list[Finding]:
 
 
 def _free_side(body: Body, face_down: Clip | None) -> float | None:
-    """The side for a roll to start from: not the one that the artist's clip covers."""
-    if face_down is None or body.rises_like_us:
+    """The side for a roll to start from: not the one that the other get-up covers."""
+    if face_down is None or body.upright:
         return None
     return -1.0 if body.sky(face_down.poses[0])[0] > 0 else 1.0
 

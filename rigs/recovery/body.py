@@ -13,7 +13,9 @@ from .floor import Outline, outline_of
 from .limbs import Linkage, measure_limb
 from .posing import about, across, attitude, change, turned
 
-_LONG_APPENDAGE = 0.15  # of the height
+# Shares of the height
+_LONG_APPENDAGE = 0.15
+_OFF_THE_FLOOR = 0.12  # a hovering wasp's legs bear nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,13 @@ class Body:
     @cached_property
     def bearers(self) -> tuple[Linkage, ...]:
         """The limbs that it stands on."""
-        return tuple(link for link in self.limbs if link.limb.stands or link.limb.kind == "leg")
+        character = self.character
+        return tuple(
+            link
+            for link in self.limbs
+            if (character.roles.humanoid and link.limb.kind == "leg")
+            or (link.limb.stands and self.gap_under(link) < _OFF_THE_FLOOR * character.height)
+        )
 
     @cached_property
     def legs(self) -> tuple[Linkage, ...]:
@@ -99,6 +107,8 @@ class Body:
             return 0.0
         size = np.ptp(self.outline.points(self.character.reference), axis=0)
         _, rise, run = joints[[self.hips, *self.spine, *self.neck[:1]][-1]] - joints[self.hips]
+        if size[1] < 0.9 * size[2] and not self.bearers:
+            return 0.0
         if np.hypot(rise, run) < 0.05 * size.max():
             return 90.0 if size[1] > 0.9 * size[2] else 0.0
         return float(np.clip(np.degrees(np.arctan2(rise, max(run, 0))), 0, 90))
@@ -166,6 +176,12 @@ class Body:
         gripping = self.below(list(np.flatnonzero(np.isin(skeleton.parents, hands))))
         parts = [*self.outline.bones, *self.neck, *(link.last for link in self.limbs)]
         return ~skeleton.subtrees[self.hips] | ~skeleton.subtrees[:, parts].any(1) | gripping
+
+    def gap_under(self, link: Linkage) -> float:
+        """How far the limb is from the floor in the reference pose."""
+        reference = self.character.reference
+        skin = self.outline.lowest(reference, np.any(link.rows, 0))
+        return max(float(min(skin, link.tip(reference)[1])), 0)
 
     def below(self, bones: list[int]) -> Mask:
         """(bones,): these and all that hangs from them."""

@@ -13,6 +13,7 @@ from .curves import ramp
 _CLOSE_ENOUGH = 0.003
 _JUMP_HEIGHT = 0.05
 _LONGEST_JUMP = 0.7  # seconds
+_SCATTERED = 1000  # vertices
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +37,14 @@ class Outline:
 def outline_of(character: Character) -> Outline:
     skin, count = character.skin, len(character.skeleton)
     body = np.flatnonzero(skin.body)
-    picked = []
+    # Skin that is shared between bones bulges where no extreme is, so some of all of it is taken.
+    picked = [body[:: 1 + len(body) // _SCATTERED]]
     for bone in np.unique(skin.main_bones[body]):
         rows = body[skin.main_bones[body] == bone]
         size = np.ptp(skin.points[rows], axis=0).max() / character.height
         directions = _directions(int(np.clip(500 * size, 14, 160)))
         picked.append(np.unique(rows[(directions @ skin.points[rows].T).argmax(1)]))
-    rows = np.concatenate(picked)
+    rows = np.unique(np.concatenate(picked))
     lifted = np.pad(skin.points[rows], ((0, 0), (0, 1)), constant_values=1)
     spread = np.zeros((len(rows), count, 4))
     for bones, weights in zip(skin.bones[rows].T, skin.weights[rows].T, strict=True):

@@ -22,6 +22,7 @@ from .moves import (
     Track,
 )
 from .posing import about, across, between, shift, turn
+from .posture import why_not_lying
 from .settling import Goal, dangle, drape, leg_room, place_limbs, within_reach
 from .steps import Stepper
 from .trunk import pose_trunk
@@ -36,12 +37,22 @@ def generate_get_up(
     """Ends in the pose `idle`. It leads with the left for a `side` of 1, and the right for -1."""
     fps = FPS * int(np.ceil(_LEAST_FRAMES / (seconds * FPS)))
     times = np.linspace(0, 1, round(seconds * fps) + 1)
+    poses = _ending_in(idle, body, _move(body, lying), times, side)
+    if not body.upright and why_not_lying(body, poses[0], lying) == "standing":
+        # Its legs do not fold far enough to let its belly down.
+        poses = _ending_in(idle, body, ROLL_FROM_SIDE, times, side)
+    return Clip(GET_UP_CLIPS[lying], fps, poses)
+
+
+def _ending_in(idle: Floats, body: Body, move: Move, times: Floats, side: float | None) -> Floats:
     # The moves end facing +Z, whichever way the idle does.
     facing = body.align(body.character.reference, idle)
-    poses = facing @ _perform(body, _move(body, lying), invert(facing) @ idle, times, side)
+    poses = facing @ _perform(body, move, invert(facing) @ idle, times, side)
     last = times > 0.9
     poses[last] = between(body.skeleton, poses[last], idle, ramp(times[last, None], 0.9, 1))
-    return Clip(GET_UP_CLIPS[lying], fps, poses)
+    gaps = body.outline.lowest(poses)
+    shift(body.skeleton, poses, body.hips, (gaps[-1] * ramp(times, 0.8, 1) - gaps)[:, None] * UP)
+    return poses
 
 
 def _perform(body: Body, move: Move, idle: Floats, times: Floats, side: float | None) -> Floats:
@@ -69,9 +80,8 @@ def _perform(body: Body, move: Move, idle: Floats, times: Floats, side: float | 
         place_limbs(body, poses, goals(body.steered), firm)
     for link in body.limbs:
         if link not in (*body.steered, *stiff):
-            dangle(body, poses, link, limp * ramp(times, 0.3, 0), ramp(times, 0, 0.05) * firm)
+            dangle(body, poses, link, limp * ramp(times, 0.3, 0), ramp(times, 0, 0.05), firm)
     drape(body, poses, limp, firm)
-    shift(body.skeleton, poses, body.hips, -(firm * body.outline.lowest(poses))[:, None] * UP)
     return poses
 
 

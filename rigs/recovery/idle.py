@@ -9,6 +9,7 @@ from .body import Body
 from .limbs import Linkage, reach
 from .posing import about, attitude, bend, shift, turn, turned, undone
 from .posture import stands
+from .settling import dangle
 
 _FPS = 30
 _BREATH_SECONDS = 3
@@ -60,9 +61,11 @@ def generate_idle(body: Body, name: str) -> Clip:
     poses = np.repeat(_relaxed(body), len(phase), 0)
     bend(skeleton, poses, body.tail, np.radians(8) * np.sin(phase) * UP)
     bend(skeleton, poses, body.neck, np.radians(2) * np.sin(phase - 0.7) * LEFT)
+    # A long, low body would lift its far end right off the floor.
+    length = np.ptp(body.outline.points(reference)[:, 2])
+    depth = np.radians(2.2) * min(1, 0.5 * body.character.height / length)
     breathing = body.spine if len(body.spine) else np.array([body.hips])
-    depth = 0.7 if body.character.roles.four_legged or not body.legs else 2.2
-    bend(skeleton, poses, breathing, -np.radians(depth) * np.sin(phase) * LEFT)
+    bend(skeleton, poses, breathing, -depth * np.sin(phase) * LEFT)
     if body.legs:
         sink = body.stride * (0.012 - 0.003 * np.sin(phase))
         shift(skeleton, poses, body.hips, -sink * UP)
@@ -72,6 +75,7 @@ def generate_idle(body: Body, name: str) -> Clip:
         if link.end >= 0:
             flat = attitude(reference, link.end) @ undone(attitude(poses, link.end))
             turn(skeleton, poses, link.end, flat)
+    shift(skeleton, poses, body.hips, np.maximum(-body.outline.lowest(poses), 0)[:, None] * UP)
     return Clip(name, _FPS, poses)
 
 
@@ -91,6 +95,7 @@ def _relaxed(body: Body) -> Floats:
             reach(body.skeleton, poses, link, tips, -FORWARD + 0.3 * link.side * LEFT)
         elif abs(unit(held)[0]) > 0.85:
             turn(body.skeleton, poses, link.upper, rotation_between(held, hanging + unit(held)))
+        dangle(body, poses, link, limp=np.zeros(1), raised=np.ones(1), firm=np.ones(1))
     return poses
 
 

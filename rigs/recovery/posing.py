@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 from ..skeleton import Skeleton
 from ..transforms import Floats, Ints, affine, mix, rotation, unit
 
+_NEXT, _LAST = np.array([[1, 2, 0], [2, 0, 1]])
+
 
 def dot(a: Floats, b: Floats) -> Floats:
     return (a * b).sum(-1)
@@ -37,7 +39,9 @@ def frame(along: Floats, toward: Floats) -> Floats:
     """Axes, as columns: the first is `along`, and the second as near to `toward` as it can be."""
     first, toward = np.broadcast_arrays(unit(along), toward)
     second = unit(across(toward, first))
-    return np.stack([first, second, np.cross(first, second)], -1)
+    # np.cross takes longer to set up than all of this takes to run.
+    third = first[..., _NEXT] * second[..., _LAST] - first[..., _LAST] * second[..., _NEXT]
+    return np.stack([first, second, third], -1)
 
 
 def attitude(poses: Floats, bone: int) -> Floats:

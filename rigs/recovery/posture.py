@@ -1,5 +1,5 @@
-"""Whether a body stands or lies, and which way up. Only joints are asked, never the floor, so the
-answers hold for a clip that floats and for a rig with no skin of its own."""
+"""Whether a body stands or lies, and which way up. The floor is never asked, so the answers hold
+for a clip that floats or sinks."""
 
 import numpy as np
 
@@ -36,16 +36,23 @@ def stands(body: Body, poses: Floats) -> Mask:
     return (body.sky(poses)[..., 1] > 0.6) & (carriage(body, poses) > STANDING_CARRIAGE)
 
 
+def _belly_is_clear(body: Body, pose: Floats) -> bool:
+    """Whether the legs hold the trunk up. A snake's or a low spider's is never off the floor."""
+    poses = np.stack([pose, body.character.reference])
+    gap, usual = body.outline.lowest(poses, body.trunk_rows) - body.outline.lowest(poses)
+    return bool(usual > 0.05 * body.character.height and gap > STANDING_CARRIAGE * usual)
+
+
 def _feet_are_under(body: Body, pose: Floats) -> bool:
     slopes = [unit(link.tip(pose) - link.root(pose))[1] for link in body.legs]
-    return body.rises_like_us and max(slopes) < -0.7
+    # A round back lets the legs hang too, but keeps the chest level.
+    return body.rises_like_us and max(slopes) < -0.7 and body.sky(pose) @ body.belly < 0.4
 
 
 def why_not_lying(body: Body, pose: Floats, lying: Lying) -> str:
     """How a get-up that began in this pose would start wrongly; "" if it would not."""
     upright, belly = body.sky(pose)[1], body.sky(pose) @ body.belly
-    legless_crawler = not body.legs and body.level < 45
-    if stands(body, pose) and not legless_crawler:
+    if stands(body, pose) and (body.level > 45 or _belly_is_clear(body, pose)):
         return "standing"
     if body.level > 60 and (upright > 0.75 or _feet_are_under(body, pose)):
         return "sitting or crouching"
@@ -56,23 +63,23 @@ def why_not_lying(body: Body, pose: Floats, lying: Lying) -> str:
     return ""
 
 
-def gets_up(body: Body, clip: Clip, lying: Lying) -> bool:
-    """Whether the clip starts lying this way, or on a side, and ends standing."""
-    if why_not_lying(body, clip.poses[0], lying) or not stands(body, clip.poses[-1]):
-        return False
-    # With no legs, lying on the belly is standing: only the name can tell a get-up from the rest.
-    if stands(body, clip.poses[0]):
-        return clip.name == GET_UP_CLIPS[lying]
-    floor = body.outline.lowest(clip.poses[[0, -1]])
-    return bool(floor[0] - floor[1] < 0.1 * body.character.height)
-
-
 def offers(body: Body, lying: Lying) -> list[str]:
-    """The clips that could be this get-up; those that lie most squarely come first."""
-    sign = -1 if lying == "face_up" else 1
-    clips = [clip for clip in body.character.clips if gets_up(body, clip, lying)]
-    clips.sort(key=lambda clip: sign * float(body.sky(clip.poses[0]) @ body.belly))
-    return [clip.name for clip in clips]
+    """The clips that start lying this way, or on a side, and end standing; the best first."""
+    clips = body.character.clips
+    if not clips:
+        return []
+    ends = np.array([clip.poses[[0, -1]] for clip in clips])
+    standing, floors = stands(body, ends), body.outline.lowest(ends)
+    # One that starts in the air is a landing.
+    rises = (
+        ~standing[:, 0] & standing[:, 1] & (np.diff(floors)[:, 0] > -0.1 * body.character.height)
+    )
+    squareness = body.sky(ends[:, 0]) @ body.belly * (1 if lying == "face_up" else -1)
+    return [
+        clips[place].name
+        for place in np.argsort(-squareness, kind="stable")
+        if rises[place] and not why_not_lying(body, ends[place, 0], lying)
+    ]
 
 
 def offer_get_ups(character: Character) -> dict[Lying, list[str]]:

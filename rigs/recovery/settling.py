@@ -86,20 +86,29 @@ def _try(body: Body, poses: Floats, goal: Goal, lift: Floats, firm: Floats) -> F
     link = goal.link
     span = np.linalg.norm(link.tip(poses) - link.root(poses), axis=-1).max(initial=link.length)
     tips = within_reach(link, poses, goal.tips + cover(lift, 1)[:, None] * UP, span)
-    excess = np.maximum(np.linalg.norm(tips - link.root(poses), axis=-1) - 0.97 * link.length, 0)
-    # Lifting a swinging limb must not snap it straight.
-    tips -= unit(tips - link.root(poses)) * (excess * (1 - goal.hold) * firm)[:, None]
+    tips += firm[:, None] * _comfort(body, poses, goal, tips)
     _place(body, poses, goal, tips, firm)
     upper, lower, end = (-body.outline.lowest(poses, rows) for rows in link.rows)
-    kneels = (link in body.legs) * ramp(
-        tips[:, 1] - poses[:, link.lower, 1, 3], -link.links[1] / 2, 0
-    )
+    # A shin in the floor is the foot's to lift, unless the knee is the lower end of it.
+    knee_below = ramp(tips[:, 1] - poses[:, link.lower, 1, 3], -link.links[1] / 2, 0)
+    kneels = knee_below * (link in body.legs)
     room, depth = np.clip(lower, -link.length, 0), np.maximum(lower, 0)
     needed = np.maximum(end + goal.clearance, room + depth * (1 - kneels))
     lift[:] = np.maximum(lift + firm * needed, 0)
-    return np.max(
-        [upper, room + depth * kneels, _cramp(link, poses, tips) + np.clip(end, -link.length, 0)], 0
-    )
+    # A foot high in the air is not what the body is folded onto.
+    cramp = _cramp(link, poses, tips) + 2 * np.clip(end, -link.length, 0)
+    return np.max([upper, room + depth * kneels, cramp], 0)
+
+
+def _comfort(body: Body, poses: Floats, goal: Goal, tips: Floats) -> Floats:
+    """Moves a tip that is in the air clear of where IK whips: its own root, and full stretch."""
+    link, offsets = goal.link, tips - goal.link.root(poses)
+    left = change(poses, body.character.reference, link.carrier)[..., 0]
+    excess = np.maximum(np.linalg.norm(offsets, axis=-1) - 0.97 * link.length, 0)
+    near = ramp(np.linalg.norm(offsets, axis=-1) / link.length, 0.6, 0.1)
+    airborne = goal.clearance / max(goal.clearance.max(), 1e-30)
+    outward = soften(near * airborne, 2) * airborne * 0.3 * link.length * link.side
+    return outward[:, None] * left - unit(offsets) * (excess * (1 - goal.hold))[:, None]
 
 
 def within_reach(link: Linkage, poses: Floats, tips: Floats, span: Floats | float) -> Floats:
@@ -117,7 +126,7 @@ def _cramp(link: Linkage, poses: Floats, tips: Floats) -> Floats:
     aside = np.linalg.norm(across(offset, UP), axis=-1)
     # A cone over the sphere that the tip cannot enter: it has no cliff for the body to fall off.
     needed = np.minimum(link.shortest, 1.5 * link.shortest - aside)
-    return np.where(needed > 0, needed - np.abs(offset[:, 1]), -np.inf)
+    return np.where(needed > 0, needed - offset[:, 1], -np.inf)
 
 
 def _place(body: Body, poses: Floats, goal: Goal, tips: Floats, firm: Floats) -> None:
@@ -158,21 +167,26 @@ def _escape(body: Body, poses: Floats, link: Linkage, tips: Floats, poles: Float
 
 
 def drape(body: Body, poses: Floats, limp: Floats, firm: Floats) -> None:
-    """Lifts tails and their like out of the floor, and lets them sink to it as they are `limp`."""
+    """Lifts loose parts out of the floor. Tail and neck also sink to it, as they are `limp`."""
     trunk = change(poses, body.character.reference, body.hips)
     aside = turned(trunk, LEFT) + np.abs(trunk[:, 1, :1]) * turned(trunk, body.belly)
+    ahead = 2 * turned(trunk, body.length_axis)
     for chain in body.loose_chains:
+        is_neck = chain[0] in body.neck
+        # The head comes up well before the tail does.
+        sinking = ramp(limp, 0.5, 1) if is_neck else limp * (chain[0] in body.tail)
         for place, bone in enumerate(chain):
             near = body.skeleton.subtrees[bone] & ~body.below(list(chain[place + 2 : place + 3]))
-            axes, needed = to_floor(body, poses, bone, near[body.outline.bones], aside)
+            rows = near[body.outline.bones]
+            axes, needed = to_floor(body, poses, bone, rows, ahead if is_neck else aside)
             droop = np.clip(needed, -_MOST_DROOP, 0) * (place == 0 or bone not in body.neck[-1:])
-            # The head comes up well before the tail does.
-            droop *= ramp(limp, 0.5, 1) if bone in body.neck else limp
-            lift = firm * np.clip(needed, 0, _MOST_LIFT) + droop
-            turn(body.skeleton, poses, bone, rotation(soften(axes * cover(lift)[:, None])))
+            lift = cover(firm * np.clip(needed, 0, _MOST_LIFT) + sinking * droop)
+            turn(body.skeleton, poses, bone, rotation(soften(axes * lift[:, None])))
 
 
-def dangle(body: Body, poses: Floats, link: Linkage, limp: Floats, raised: Floats) -> None:
+def dangle(
+    body: Body, poses: Floats, link: Linkage, limp: Floats, raised: Floats, firm: Floats
+) -> None:
     """Swings a whole limb out of the floor; as it is `raised`, clear enough not to drag."""
     trunk = change(poses, body.character.reference, link.carrier)
     # To roll over a limb, the body has to have it alongside.
@@ -181,11 +195,10 @@ def dangle(body: Body, poses: Floats, link: Linkage, limp: Floats, raised: Float
     tuck = rotation_between(held, length)
     rolled = 0.8 * np.clip(cover(1.5 * trunk[:, 1, :1] ** 2, 12), 0, 1)
     turn(body.skeleton, poses, link.upper, rotation(rolled * rotation_vector(tuck)))
-    clearance = _CLEARANCE * body.character.height * raised * (not link.limb.stands)
-    way_out = turned(trunk, link.side * LEFT) if link.limb.stands else 2 * length
+    clearance = raised * min(_CLEARANCE * body.character.height, body.gap_under(link))
+    way_out = turned(trunk, link.side * LEFT) if link in body.bearers else 2 * length
     axes, needed = to_floor(body, poses, link.upper, np.any(link.rows, 0), way_out, clearance)
-    lift = np.clip(needed, 0, _MOST_LIFT) + limp * np.clip(needed, -_MOST_DROOP, 0)
-    lift[-1] = 0
+    lift = firm * np.clip(needed, 0, _MOST_LIFT) + limp * np.clip(needed, -_MOST_DROOP, 0)
     turn(body.skeleton, poses, link.upper, rotation(axes * cover(lift, 6)[:, None]))
 
 
@@ -194,7 +207,7 @@ def to_floor(
 ) -> tuple[Floats, Floats]:
     """The axes and angles that swing these points up about the bone until they touch `level`.
 
-    What points straight into the floor gives way toward `way_out`.
+    What points straight up or down gives way toward `way_out`.
     """
     joint = poses[:, bone, :3, 3]
     offsets = body.outline.points(poses, rows) - joint[:, None]
@@ -203,7 +216,8 @@ def to_floor(
     if not offsets.size:
         return np.zeros_like(joint), np.zeros(len(poses))
     along = unit(offsets.mean(1))
-    heading = unit(across(along + 0.5 * ramp(along[:, 1:2], -0.3, -1) * way_out, UP))
+    heading = across(along + 0.5 * ramp(np.abs(along[:, 1:2]), 0.3, 1) * way_out, UP)
+    heading = unit(soften(heading, 4))
     run, rise = dot(offsets, heading[:, None]), offsets[..., 1]
     sine = np.minimum(level - joint[:, 1], 0)[:, None] / np.maximum(np.hypot(run, rise), 1e-30)
     needed = np.arcsin(np.maximum(sine, -1)) - np.arctan2(rise, run)

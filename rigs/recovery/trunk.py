@@ -61,8 +61,13 @@ def pose_trunk(
 
 def _unposed(body: Body, idle: Floats, times: Floats) -> Floats:
     """The reference pose, which is straight and open-handed, passing into the idle's."""
-    amount = np.where(body.as_in_idle, 1, ramp(times, 0.55, 0.95)[:, None])
-    return between(body.skeleton, body.character.reference, idle, amount)
+    skeleton = body.skeleton
+    start = np.where(skeleton.subtrees[body.hips][:, None, None], body.character.reference, idle)
+    # Spread wings and idle arms fold away first.
+    idle_limbs = (link.limb for link in body.limbs if link not in (*body.steered, *body.bearers))
+    early = body.below([skeleton.index(limb.girdle or limb.upper) for limb in idle_limbs])
+    amount = np.where(early, ramp(times, 0.03, 0.35)[:, None], ramp(times, 0.55, 0.95)[:, None])
+    return between(skeleton, start, idle, np.where(body.as_in_idle, 1, amount))
 
 
 def _bent(body: Body, unposed: Floats, now: Channels) -> Floats:
@@ -120,8 +125,12 @@ def _tilts(body: Body, unposed: Floats, keyed: Channels, idle: Floats) -> Floats
         costs += np.maximum(trials["above"] * extent - shoulders, 0) * 2
         costs = np.where(trials["shoulders"] > 0, propped, costs)
     # Lying, the weight is as low as it gets; the pelvis, here at height y, has two fifths of it.
-    centre = y + 0.6 * poses[:, [body.chest, *body.neck[-1:]], 1, 3].mean(-1)
+    centre = y + 0.6 * poses[:, [body.chest, *(body.neck[-1:] if body.upright else [])], 1, 3].mean(
+        -1
+    )
     costs = np.where(trials["shoulders"] == 0, centre + effort, costs)
+    most = np.where(trials["grounded"], 25 if body.upright else 12.5, np.inf)
+    costs[trials["tilt"] > most] = np.inf
     return np.where(keyed["height"] > 0.9, 0, _TILTS[costs.reshape(shape).argmin(1)])
 
 
