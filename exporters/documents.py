@@ -2,40 +2,81 @@
 
 import codecs
 import json
-from collections.abc import Collection, Mapping
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from ..rigs.findings import InputError
+from ..rigs.findings import InputError, nearest_name
+from .diagnosis import check_file
 
 _REQUIRED: Any = object()
+# As Windows spells it, with single backslashes, JSON would refuse or misread it.
+_MODEL_PATH = re.compile(r'"(?:glb|fbx)"\s*:\s*"[^"\n]*\.(?i:glb|fbx)"')
+_BACKSLASHES = re.compile(r"\\\\|\\(?!u[0-9a-fA-F]{4}|/)")
+_DEEPEST = 64
+_ALIKE = 0.8  # how like a known key an unknown one must be, to count as misspelt
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, or the UTF-16 that some Windows tools save."""
+    """UTF-8, or the UTF-16 that some Windows tools save, with any line ends."""
     try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"It cannot be read: {error.strerror}.", "Check the path.", path) from None
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        check_file(path, "bytes of text")
+    except InputError as error:
+        raise error.in_file(path) from None
+    data = path.read_bytes()
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "utf-32"
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = "utf-16"
     else:
-        encoding = {0: "utf-16-be", 1: "utf-16-le"}.get(data[:2].find(b"\0"), "utf-8-sig")
+        encoding = {0: "utf-16-be", 1: "utf-16-le"}.get(data[:2].find(b"\0"), "utf-8")
     try:
-        return data.decode(encoding).replace("\r\n", "\n")
+        return data.decode(encoding).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeError:
         raise InputError("It is not text in UTF-8 or UTF-16.", "Save it as UTF-8.", path) from None
 
 
 def parse_json(text: str) -> Any:
-    def refuse(constant: str) -> None:
-        raise ValueError(f"{constant} is no number")
-
+    text = _MODEL_PATH.sub(lambda found: _BACKSLASHES.sub("/", found[0]), text)
     try:
-        return json.loads(text, parse_constant=refuse)
+        value = json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"It is not valid JSON ({error}).", "Mend that place.") from None
+        merging = "\n<<<<<<< " in text
+        remedy = "Finish the merge: it holds conflict markers." if merging else "Mend that place."
+        raise InputError(f"It is not valid JSON ({error}).", remedy) from None
+    check_plain(value)
+    return value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Readers disagree on which of two values counts."""
+    values = dict(pairs)
+    if len(values) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"The key {json.dumps(key)} stands twice in one object.", "Remove one.")
+    return values
+
+
+def check_plain(value: Any, place: str = "", depth: int = 0) -> None:
+    """That it can be written as JSON in UTF-8, as keys that we pass on unread must be."""
+    if depth > _DEEPEST:
+        raise InputError(f"{place:.60}... is nested too deeply.", "Flatten it.")
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            check_plain(key, f"A key in {place or 'the document'}", depth)
+            check_plain(item, f"{place}.{key}" if place else key, depth + 1)
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            check_plain(item, f"{place}[{index}]", depth + 1)
+    elif isinstance(value, str):
+        if value.encode(errors="ignore").decode() != value:
+            raise InputError(f"{place} holds half a character.", "Type it again.")
+    elif not (isfinite(value) if isinstance(value, float) else isinstance(value, int | None)):
+        remedy = "Give a finite number, or text in quotes."
+        raise InputError(f"{place or 'The document'} cannot be {value}.", remedy)
 
 
 class Entry:
@@ -47,10 +88,27 @@ class Entry:
             raise InputError(f"{place or 'The document'} is not an object.", "Write it as {...}.")
         self.values = values
         self._read: set[str] = set()
+        self._inner: list[Entry] = []
 
     def refuse(self, key: str, wanted: str) -> InputError:
-        found = f"is {json.dumps(self.values[key]):.60}" if key in self.values else "is missing"
-        return InputError(f"{self._place_of(key)} {found}.", f"Give {wanted}.")
+        place = self._place_of(key)
+        if key in self.values:
+            found = json.dumps(self.values[key], ensure_ascii=False)
+            return InputError(f"{place} is {found:.60}.", f"Give {wanted}.")
+        if written := nearest_name(key, self.unread(), 0.7):
+            return InputError(
+                f'{place} is missing, but there is "{written}".', f'Did you mean "{key}"?'
+            )
+        return InputError(f"{place} is missing.", f"Give {wanted}.")
+
+    def misspellings(self) -> Iterator[tuple[str, str]]:
+        """Each unknown key, here or within, that is much like a missing one; and that one."""
+        missing = sorted(self._read - self.values.keys())
+        for key in self.unread():
+            if meant := nearest_name(key, missing, _ALIKE):
+                yield self._place_of(key), meant
+        for entry in self._inner:
+            yield from entry.misspellings()
 
     def unread(self) -> dict[str, Any]:
         return {key: value for key, value in self.values.items() if key not in self._read}
@@ -97,11 +155,14 @@ class Entry:
     def entry(self, key: str, default: Any = _REQUIRED) -> "Entry":
         if not isinstance(self.raw(key, default), Mapping):
             raise self.refuse(key, "an object")
-        return Entry(self.raw(key, default), self._place_of(key))
+        self._inner.append(Entry(self.raw(key, default), self._place_of(key)))
+        return self._inner[-1]
 
     def entries(self, key: str, default: Any = _REQUIRED) -> list["Entry"]:
         items = enumerate(self.items(key, default))
-        return [Entry(item, f"{self._place_of(key)}[{index}]") for index, item in items]
+        entries = [Entry(item, f"{self._place_of(key)}[{index}]") for index, item in items]
+        self._inner += entries
+        return entries
 
     def _place_of(self, key: str) -> str:
         return f"{self.place}.{key}" if self.place else key

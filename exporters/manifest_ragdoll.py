@@ -8,7 +8,7 @@ from ..rigs.findings import InputError, unknown_name
 from ..rigs.ragdoll.model import Body, Joint, Quaternion, Ragdoll, Shape
 from .documents import Entry
 
-_LEAST = 1e-12
+_LEAST = 1e-10  # what `tidy` can still write
 _SHAPE_KEYS = {
     "capsule": ("radius", "half_height"),
     "box": ("half_extents",),
@@ -90,7 +90,7 @@ def _shape(entry: Entry) -> Shape:
     kind: Any = entry.text("type", among=_SHAPE_KEYS)
     if kind == "box":
         extents = entry.numbers("half_extents", 3)
-        if min(extents) <= 0:
+        if min(extents) < _LEAST:
             raise entry.refuse("half_extents", "three lengths above 0")
         return Shape(kind, half_extents=extents, extra=entry.unread())
     half_height = entry.number("half_height") if kind == "capsule" else 0.0

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..rigs.findings import InputError, unknown_name
 from ..rigs.recipe import Recipe
-from .documents import read_text
+from .documents import check_plain, read_text
 from .recipe_paths import Settings, anchored, path_from, path_text, relative_to, slashed
 from .replacing import write_file
 from .source_search import find_sources, folded, matches
@@ -159,6 +159,7 @@ def _settings(value: Any, place: str, folder: Path) -> dict[str, Any]:
     try:
         for key in table.keys() & _TOP_KEYS:
             raise InputError(f'"{key}" is not a setting.', "Move it above the first table.")
+        check_plain(table)
         recipe = Recipe().updated(table)
     except InputError as error:
         raise InputError(f"In [{place}]: {error.cause}", error.remedy) from None

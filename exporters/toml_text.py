@@ -15,6 +15,7 @@ Keys = tuple[str, ...]
 _STRINGS = re.compile(
     r"""#.*|'''[\s\S]*?'''|"{3}[\s\S]*?"{3}|'[^'\n]*'|(?P<basic>"(?:[^"\\\n]|\\.)*")"""
 )
+_KEY = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^="'])*""")
 _ESCAPES = re.compile(r'\\(?:[btnfr"\\]|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})')
 
 
@@ -55,12 +56,19 @@ class _Statement:
 
     text: str
     table: Keys
-    key: str | None = None  # the first part of an assignment's key
+    key: Keys = ()  # an assignment's, which may be dotted
     is_header: bool = False
 
     @property
     def place(self) -> Keys:
-        return self.table if self.key is None else (*self.table, self.key)
+        return self.table + self.key
+
+
+def _only_path(values: Any) -> Keys:
+    if not (values and isinstance(values, dict)):
+        return ()
+    ((key, inner),) = values.items()
+    return (key, *_only_path(inner))
 
 
 def _statements(text: str) -> Iterator[_Statement]:
@@ -69,17 +77,16 @@ def _statements(text: str) -> Iterator[_Statement]:
     for line in text.removesuffix("\n").split("\n") if text else ():
         pending += line + "\n"
         try:
-            values: Any = parse_toml(pending)
+            values = parse_toml(pending)
         except InputError:
             continue  # the value goes on in the next line
         if pending.lstrip().startswith("["):
-            table = ()
-            while values and isinstance(values, dict):
-                ((key, values),) = values.items()
-                table += (key,)
+            table = _only_path(values)
             yield _Statement(pending, table, is_header=True)
+        elif values and (key := _KEY.match(pending)):
+            yield _Statement(pending, table, _only_path(parse_toml(f"{key[0]}= 0")))
         else:
-            yield _Statement(pending, table, next(iter(values), None))
+            yield _Statement(pending, table)
         pending = ""
 
 
@@ -94,7 +101,7 @@ def with_table(text: str, table: Keys, values: Mapping[str, Any]) -> str:
     same = {k for k in old if k in values and toml_value(old[k]) == toml_value(values[k])}
 
     def stays(entry: _Statement) -> bool:
-        inside = entry.place[: len(table)] == table and (entry.is_header or entry.key is not None)
+        inside = entry.place[: len(table)] == table and (entry.is_header or bool(entry.key))
         if not inside or (entry.is_header and entry.table == table):
             return True
         return len(entry.place) > len(table) and entry.place[len(table)] in same
@@ -102,7 +109,7 @@ def with_table(text: str, table: Keys, values: Mapping[str, Any]) -> str:
     kept = list(filter(stays, statements))
     lines = [entry.text for entry in kept]
     added = [_assignment(key, value) + "\n" for key, value in values.items() if key not in same]
-    own = [n for n, e in enumerate(kept) if e.table == table and (e.is_header or e.key is not None)]
+    own = [n for n, e in enumerate(kept) if e.table == table and (e.is_header or e.key)]
     if own or not table:
         end = own[-1] + 1 if own else 0
         lines[end:end] = added

@@ -103,6 +103,8 @@ def _names(sources: Sequence[Path], recipe: RecipeFile) -> dict[Path, str]:
     taken = {INDEX_NAME, *groups}
     for key, group in groups.items():
         if len(group) > 1 or key == INDEX_NAME:
+            if key != INDEX_NAME and not given.keys() & group:
+                taken.remove(key)
             for source in (source for source in group if source not in given):
                 names[source] = _unused(_telling_name(source, group), taken)
     return names

@@ -8,7 +8,7 @@ import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -32,7 +32,8 @@ class Worker:
 
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
-        self._running: tuple[Process, TemporaryDirectory[str]] | None = None
+        self.process: Process | None = None
+        self._scratch = ExitStack()
 
     async def ask(self, job: str, source: Path, **arguments: Any) -> dict[str, Any]:
         request = json.dumps(
@@ -53,17 +54,23 @@ class Worker:
             raise InputError(**reply["error"]).in_file(source)
         return dict(reply["result"])
 
+    async def start(self) -> Process:
+        if not self.process:
+            # Blender leaves files behind when it is ended, so each worker has a folder for them.
+            folder = TemporaryDirectory(prefix="pratfall-", ignore_cleanup_errors=True)
+            self.process = await _start(self._scratch.enter_context(folder))
+        return self.process
+
     async def stop(self) -> None:
-        if self._running:
-            (process, scratch), self._running = self._running, None
+        process, self.process = self.process, None
+        if process:
             with suppress(ProcessLookupError):
                 process.kill()
             await process.communicate()
-            scratch.cleanup()
+        self._scratch.close()
 
     async def _exchange(self, request: str) -> dict[str, Any]:
-        self._running = self._running or await _start()
-        process, _ = self._running
+        process = await self.start()
         assert process.stdin and process.stdout
         process.stdin.write(request.encode() + b"\n")
         async for line in process.stdout:
@@ -81,13 +88,11 @@ def _crash(status: int) -> dict[str, str]:
     return {"cause": f"Blender crashed on it ({how}).", "remedy": remedy}
 
 
-async def _start() -> tuple[Process, TemporaryDirectory[str]]:
-    # Blender leaves files behind when it is ended, so each worker has a folder for them.
-    scratch = TemporaryDirectory(prefix="pratfall-", ignore_cleanup_errors=True)
+async def _start(scratch: str) -> Process:
     command, variables = _command()
     variables |= {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", **ONE_THREAD}
-    variables |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch.name)
-    process = await asyncio.create_subprocess_exec(
+    variables |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch)
+    return await asyncio.create_subprocess_exec(
         *command,
         stdin=PIPE,
         stdout=PIPE,
@@ -95,7 +100,6 @@ async def _start() -> tuple[Process, TemporaryDirectory[str]]:
         env=os.environ | variables,
         limit=_LONGEST_REPLY,
     )
-    return process, scratch
 
 
 def _command() -> tuple[list[str], dict[str, str]]:

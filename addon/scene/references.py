@@ -5,7 +5,7 @@ from pathlib import Path
 
 import bpy
 
-from ...exporters.diagnosis import is_lfs_pointer
+from ...exporters.diagnosis import LFS_START, is_lfs_pointer
 from ...exporters.recipe_paths import path_text
 from ...rigs.findings import Finding
 from .meshes import belongings
@@ -47,6 +47,9 @@ def lost_libraries() -> list[Path]:
 
 def check_references(armature: bpy.types.Object) -> list[Finding]:
     lost = [image for image in _outside_images() if image.users and _is_lost(_path_of(image))]
+    # The glTF importer packs whatever it finds.
+    tiny = (i for i in bpy.data.images if i.packed_file and i.packed_file.size < 1024)
+    lost += [image for image in tiny if image.packed_file.data.startswith(LFS_START)]
     findings = [
         Finding(
             "texture-missing",

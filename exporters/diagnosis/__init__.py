@@ -1,10 +1,11 @@
 """Says what is wrong with a file before Blender sees it, which would say less, or crash."""
 
-from .faults import check_file, is_lfs_pointer
+from .faults import LFS_START, check_file, is_lfs_pointer
 from .files import diagnose
 from .gltf import compression_of, gltf_document, gltf_references
 
 __all__ = [
+    "LFS_START",
     "check_file",
     "compression_of",
     "diagnose",

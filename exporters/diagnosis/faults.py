@@ -6,6 +6,7 @@ from pathlib import Path
 from ...rigs.findings import InputError, nearest_name
 from ...rigs.input_limits import check_limit
 
+LFS_START = b"version https://git-lfs"
 AGAIN = "Export or copy it again."
 
 
@@ -16,7 +17,7 @@ def cut_short(detail: str = "") -> InputError:
 def is_lfs_pointer(path: Path) -> bool:
     if path.stat().st_size > 1024:
         return False
-    return path.read_bytes().startswith(b"version https://git-lfs")
+    return path.read_bytes().startswith(LFS_START)
 
 
 def check_file(path: Path, limit: str = "bytes") -> None:
