@@ -3,13 +3,17 @@
 Lengths are in percent of the character's height. The tests use these too.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from pratfall.rigs.character import Character
 from pratfall.rigs.ragdoll import falling, limits
 from pratfall.rigs.ragdoll.model import Joint, Ragdoll
+from pratfall.rigs.recipe import Recipe
+from pratfall.rigs.reduction.reduce import reduce_character
 from pratfall.rigs.reduction.soles import sole_vertices
 from pratfall.rigs.transforms import Floats, Ints, Mask
 
@@ -35,30 +39,37 @@ def rms(source: Character, points: Floats, others: Floats) -> float:
     return float(100 * np.sqrt(np.average(squared, weights=source.skin.areas)) / source.height)
 
 
-def added_slide(source: Character, reduced: Character) -> tuple[float, float]:
-    """The most that a planted point slides beyond the source's: a foot's joint, and its sole."""
+def unfitted_ratio(source: Character, needed: Collection[str]) -> float:
+    """Fitted on every other clip: our error over plain merging's, on the rest."""
+    recipe = Recipe(fit_clips=tuple(clip.name for clip in source.clips[::2]))
+    rest = [c for c in reduce_character(source, recipe, needed).figures.clips if not c.fitted]
+    return float(np.sqrt(sum(c.rms_pct**2 for c in rest) / sum(c.merged_rms_pct**2 for c in rest)))
+
+
+class Slide(NamedTuple):
+    """The most that something planted slides beyond the source's, in any one step."""
+
+    joint: float  # of a foot's bone
+    sole: float  # the mean over a foot's planted vertices
+    vertex: float
+
+
+def added_slide(source: Character, reduced: Character) -> Slide:
     names = [limb.end for limb in reduced.roles.limbs if limb.stands and limb.end]
     feet, kept_feet = source.skeleton.indices(names), reduced.skeleton.indices(names)
-    soles = np.concatenate([np.zeros(0, int), *sole_vertices(source)])
-    joints, skin = [0.0], [0.0]
+    joint = sole = vertex = 0.0
     for clip in source.clips:
         before, after = clip.poses, reduced.clip(clip.name).poses
-        paths = before[..., :3, 3][:, feet], after[..., :3, 3][:, kept_feet]
-        joints.append(
-            _added_travel(
-                *paths, _planted(paths[0], paths[0][..., 1].min(0), clip.fps, source.height)
-            )
-        )
-        paths = source.points(before, soles), reduced.points(after, soles)
-        skin.append(
-            _added_travel(
-                *paths,
-                _planted(
-                    paths[0], paths[0][..., 1].min(initial=np.inf).clip(0), clip.fps, source.height
-                ),
-            )
-        )
-    return 100 * max(joints) / source.height, 100 * max(skin) / source.height
+        was, now = before[..., :3, 3][:, feet], after[..., :3, 3][:, kept_feet]
+        planted = _planted(was, was[..., 1].min(0), clip.fps, source.height)
+        joint = _added_travel(was, now, planted).max(initial=joint)
+        for rows in sole_vertices(source):
+            was, now = source.points(before, rows), reduced.points(after, rows)
+            planted = _planted(was, 0, clip.fps, source.height)
+            added = _added_travel(was, now, planted)
+            sole = (added.sum(1) / np.maximum(planted.sum(1), 1)).max(initial=sole)
+            vertex = added.max(initial=vertex)
+    return Slide(*(100 * float(slide) / source.height for slide in (joint, sole, vertex)))
 
 
 def _planted(paths: Floats, level: Floats | float, fps: float, height: float) -> Mask:
@@ -68,8 +79,8 @@ def _planted(paths: Floats, level: Floats | float, fps: float, height: float) ->
     return low[1:] & low[:-1] & slow
 
 
-def _added_travel(before: Floats, after: Floats, planted: Mask) -> float:
-    """How much further a point gets along the floor from where it was set down."""
+def _added_travel(before: Floats, after: Floats, planted: Mask) -> Floats:
+    """How much further each point has got along the floor from where it was set down."""
     frames = np.arange(1, len(before))[:, None]
     landed = np.maximum.accumulate(np.where(planted, 0, frames), axis=0)
     points = np.arange(before.shape[1])
@@ -77,7 +88,7 @@ def _added_travel(before: Floats, after: Floats, planted: Mask) -> float:
         np.linalg.norm((path[1:] - path[landed, points])[..., ::2], axis=-1)
         for path in (before, after)
     )
-    return float((now - was).max(initial=0))
+    return now - was
 
 
 def jitter(source: Character, reduced: Character) -> float:

@@ -16,20 +16,24 @@ class Kinship:
     costs: Floats  # the squared error; infinite across the midline, on another limb or a socket
     lineage: Mask  # the column is the row, or above it
     other_limb: Mask  # each is of a limb, and not the same one
+    barred: Mask  # (bones,): even if kept, they pass their skin on
+    hips: int
 
     def elders(self, kept: Mask) -> tuple[Ints, Ints]:
-        """For each bone, the nearest kept one at or above it, and above it; else the top."""
-        order, top = np.arange(len(kept)), kept.argmax()
-        above = np.where(self.lineage & kept, order, top)
+        """For each bone, the nearest kept one at or above it, and above it; else the hips."""
+        order = np.arange(len(kept))
+        above = np.where(self.lineage & kept, order, -1)
         nearest = above.max(1)
-        above[order, order] = top
-        return nearest, above.max(1)
+        above[order, order] = -1
+        parents = above.max(1)
+        return np.where(nearest < 0, self.hips, nearest), np.where(parents < 0, self.hips, parents)
 
     def neighbours(self, kept: Mask) -> Mask:
         """Who may share in a removed bone's skin: its kept ancestor, and those next to that.
 
         At the end of a chain it stays there, so that a face does not come to follow the neck.
         """
+        kept = kept & ~self.barred
         nearest, parents = self.elders(kept)
         order = np.arange(len(kept))
         below = kept & (parents == nearest[:, None])
@@ -38,6 +42,7 @@ class Kinship:
 
     def heirs(self, kept: Mask) -> Ints:
         """For each bone, the kept one that moves most like it: an ancestor or a child of that."""
+        kept = kept & ~self.barred
         nearest, parents = self.elders(kept)
         costs = np.where(kept & (parents == nearest[:, None]), self.costs, np.inf)
         order, best = np.arange(len(kept)), costs.argmin(1)
@@ -48,7 +53,7 @@ class Kinship:
         return float(self.costs[np.arange(len(kept)), self.heirs(kept)].sum())
 
 
-def kinship_of(study: Study) -> Kinship:
+def kinship_of(study: Study, barred: Mask) -> Kinship:
     skeleton, twins, skinning = study.source.skeleton, study.mirror.twins, study.skinning
     grams = gram(skinning, skinning, study.shares) + study.ragdoll_gram
     own = np.einsum("bbij->bij", grams)
@@ -62,6 +67,8 @@ def kinship_of(study: Study) -> Kinship:
     limbs = skeleton.nearest_ancestors(tops)
     other_limb = (limbs[:, None] != limbs) & (limbs[:, None] >= 0) & (limbs >= 0)
     allowed = lineage | ((same_side | ~sided) & ~study.exact & ~other_limb)
+    hips = skeleton.index(study.source.roles.hips)
+    allowed[:, hips] = True
     costs = np.where(allowed, np.maximum(costs, 0), np.inf)
     # Twins weigh alike, so that each side's skin goes to the same bone of its side.
-    return Kinship((costs + costs[twins][:, twins]) / 2, lineage, other_limb)
+    return Kinship((costs + costs[twins][:, twins]) / 2, lineage, other_limb, barred, hips)

@@ -18,7 +18,7 @@ from .fitter import Fitter
 from .frozen import fit_frozen, frozen_bones, shipped_clips, unchanged_clips
 from .heirs import kinship_of
 from .measure import estimate_budgets, measure
-from .required import demands_on, frozen_demands, matching, weighted_bones
+from .required import demands_on, frozen_demands, left_behind, matching, weighted_bones
 from .study import study_of
 
 ROUNDS = 3  # of weights and then poses, on a sample of the skin, before the whole is weighted
@@ -52,14 +52,15 @@ def reduce_character(
         return _onto_frozen(source, recipe, needed, frozen)
     demands = demands_on(source, recipe, needed)
     study = study_of(source, _steering_clips(source, recipe), demands, recipe.humanoid)
-    kinship = kinship_of(study)
+    lossless = (demands.wanted | weighted_bones(source)).sum() <= recipe.bones
+    kinship = kinship_of(study, left_behind(source, needed) & (not lossless))
     chooser = Chooser(study, kinship, demands.wanted)
     kept = chooser.choose(recipe.bones)
     fitter = Fitter(study, kinship, kept)
-    if (weighted_bones(source) & ~kept).any():
-        carrier = Carrier(fitter.weighted(_settled_poses(fitter)), refits=True)
-    else:
+    if lossless:
         carrier = Carrier(fitter.trimmed(), refits=recipe.humanoid)
+    else:
+        carrier = Carrier(fitter.weighted(_settled_poses(fitter)), refits=True)
     reduction = _assemble(fitter, carrier, carrier.carry(source.clips))
     budgets = estimate_budgets(chooser, kept, reduction.figures)
     return replace(reduction, figures=replace(reduction.figures, budgets=budgets))
@@ -71,7 +72,9 @@ def _onto_frozen(
     demands = frozen_demands(source, recipe, needed)
     kept = frozen_bones(source, frozen, demands.required)
     study = study_of(source, _steering_clips(source, recipe), demands, recipe.humanoid)
-    fitter = Fitter(study, kinship_of(study), kept, frozen.skeleton)
+    barred = left_behind(source, needed)
+    barred[source.skeleton.indices(frozen.skeleton.names)] &= ~weighted_bones(frozen)
+    fitter = Fitter(study, kinship_of(study, barred), kept, frozen.skeleton)
     carrier = Carrier(fit_frozen(fitter, _settled_poses(fitter), frozen), refits=True)
     shipped = {clip.name for clip in frozen.clips}
     added = carrier.carry([clip for clip in source.clips if clip.name not in shipped])
@@ -114,5 +117,5 @@ def _assemble(
         *notes.large_errors(figures),
         *notes.changed_clips(changed),
     )
-    heirs = {bone: heir for bone, heir in owners.items() if bone != heir}
+    heirs = {bone: heir for bone, heir in owners.items() if bone not in names}
     return Reduction(character, heirs, figures, findings, carrier)

@@ -69,6 +69,14 @@ def weighted_bones(source: Character) -> Mask:
     return np.bincount(skin.bones.ravel(), skin.weights.ravel(), len(source.skeleton)) > 0
 
 
+def left_behind(source: Character, needed: Collection[str]) -> Mask:
+    """The bones above the hips that no body carries: skin on them would stay where a fall began."""
+    skeleton = source.skeleton
+    hips = skeleton.index(source.roles.hips)
+    carried = skeleton.subtrees[[hips, *skeleton.indices(needed)]].any(0)
+    return skeleton.subtrees[:, hips] & ~carried & ~np.isin(skeleton.names, _carriers(source))
+
+
 def root_motion_clips(source: Character) -> list[str]:
     if not source.roles.root:
         return []
@@ -93,10 +101,14 @@ def _reasons(source: Character, recipe: Recipe, needed: Collection[str]) -> dict
     names = source.skeleton.names
     return {
         "--keep": matching("bone", recipe.keep, names),
-        "props": [part.carrier for part in source.skin.parts if part.is_attached],
+        "props": _carriers(source),
         "the ragdoll": [name for name in names if name in needed],
         "the hips": [source.roles.hips],
     }
+
+
+def _carriers(source: Character) -> list[str]:
+    return [part.carrier for part in source.skin.parts if part.is_attached]
 
 
 def _all_of(reasons: dict[str, list[str]]) -> list[str]:
