@@ -4,6 +4,7 @@ An object's own transform is the manifest's value, with Z up. Constraints carry 
 bone, so that neither a pose nor a move of the armature can be taken for an edit.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import bpy
@@ -32,9 +33,12 @@ from ...rigs.transforms import (
 from . import links
 from .access import TO_Y_UP, TO_Z_UP, array_of, as_array
 from .meshes import HELPER
+from .poses import PoseReader
+from .takes import find_takes
 
 # On a collider and on a joint: the bone of its body, as the stored ragdoll names it.
 BODY, JOINT = "pratfall_body", "pratfall_joint"
+TWIN = "pratfall_twin"  # on a collider: the one on the other side
 _ON_SOURCE, _ON_COPY = "Pratfall Source", "Pratfall Copy"  # one of the two constraints is on
 _ROUNDING = 2e-6  # what 32-bit floats do to a value, as a share of it
 _THINNEST = 1e-3  # of its old size: a collider that was scaled flat is still a solid
@@ -58,19 +62,24 @@ def _bone_followed(obj: bpy.types.Object) -> str:
 
 def with_edits(source: bpy.types.Object, stored: Ragdoll) -> Ragdoll:
     """The stored ragdoll as its objects now have it. A body goes with its deleted collider."""
-    colliders, joints = objects_of(source, BODY), objects_of(source, JOINT)
+    colliders = objects_of(source, BODY)
     if not colliders.keys() & stored.rows.keys():
         return stored
-    ragdoll = replace(
+    left = {*colliders, stored.bodies[stored.top].bone}
+    ragdoll = moved_to(transformed(source, stored), {b: b for b in stored.rows if b in left})
+    names = renamed_bones(source)
+    apart = len({names.get(bone, bone) for bone in ragdoll.rows}) == len(ragdoll.rows)
+    return rename_bones(ragdoll, names) if names and apart else ragdoll
+
+
+def transformed(source: bpy.types.Object, stored: Ragdoll) -> Ragdoll:
+    """With the moves, turns and scales alone."""
+    colliders, joints = objects_of(source, BODY), objects_of(source, JOINT)
+    return replace(
         stored,
         bodies=tuple(_edited_body(body, colliders.get(body.bone)) for body in stored.bodies),
         joints=tuple(_edited_joint(joint, joints.get(joint.child)) for joint in stored.joints),
     )
-    left = {*colliders, stored.bodies[stored.top].bone}
-    ragdoll = moved_to(ragdoll, {bone: bone for bone in stored.rows if bone in left})
-    names = renamed_bones(source)
-    apart = len({names.get(bone, bone) for bone in ragdoll.rows}) == len(ragdoll.rows)
-    return rename_bones(ragdoll, names) if names and apart else ragdoll
 
 
 def _same(now: ArrayLike, then: ArrayLike, size: float = 1.0) -> bool:
@@ -117,24 +126,36 @@ def _edited_joint(joint: Joint, obj: bpy.types.Object | None) -> Joint:
 
 def attach(source: bpy.types.Object, character: Character, ragdoll: Ragdoll) -> None:
     """Makes the objects that are missing, removes those left over, and puts each on its bone."""
-    _catch_up(source)
+    catch_up(source)
     carriers = {
         BODY: {body.bone: body.bone for body in ragdoll.bodies},
         JOINT: {joint.child: joint.parent for joint in ragdoll.joints},
     }
+    # Where clips key the object, its present scale need not be the character's.
+    home = PoseReader(source, find_takes(source, [])).home
     used = []
     for kind, label in ((BODY, "Collider"), (JOINT, "Joint")):
         existing = objects_of(source, kind)
         for bone, carrier in carriers[kind].items():
             obj = existing.get(bone) or _new_object(source, f"{label} {bone}", kind, bone)
             obj.name = f"{label} {bone}"
-            _constrain(obj, source, character, carrier)
+            _constrain(obj, source, home, character, carrier)
             used.append(obj)
     ours = (obj for obj in bpy.data.objects if obj.get(HELPER) == source)
     links.remove(obj for obj in ours if (BODY in obj or JOINT in obj) and obj not in used)
+    colliders = objects_of(source, BODY)
+    for bone, obj in colliders.items():
+        obj[TWIN] = colliders.get(character.roles.mirror.get(bone, ""))
 
 
-def _catch_up(source: bpy.types.Object) -> None:
+def twin_of(source: bpy.types.Object, bone: str) -> str:
+    """Both are as the stored ragdoll names them; "" if the body has no twin."""
+    collider = objects_of(source, BODY).get(bone)
+    twin = collider.get(TWIN) if collider else None
+    return str(twin[BODY]) if twin and twin.users_scene else ""
+
+
+def catch_up(source: bpy.types.Object) -> None:
     """The objects take their bones' new names, as the ragdoll that is about to be stored has."""
     names = renamed_bones(source)
     for kind in (BODY, JOINT):
@@ -152,10 +173,10 @@ def _new_object(source: bpy.types.Object, name: str, kind: str, bone: str) -> bp
 
 
 def _constrain(
-    obj: bpy.types.Object, source: bpy.types.Object, character: Character, bone: str
+    obj: bpy.types.Object, source: bpy.types.Object, home: Floats, character: Character, bone: str
 ) -> None:
     from_model = invert(character.reference[character.skeleton.index(bone)]) @ TO_Y_UP
-    world = as_array(source.matrix_world) @ as_array(source.data.bones[bone].matrix_local)
+    world = home @ as_array(source.data.bones[bone].matrix_local)
     scaled = character.placement @ world  # a character's bones have no scale, but Blender's may
     obj.constraints.clear()
     for name, inverse in ((_ON_SOURCE, invert(scaled) @ rigid(scaled)), (_ON_COPY, np.eye(4))):
@@ -176,10 +197,12 @@ def follow(source: bpy.types.Object, rig: bpy.types.Object) -> None:
             on_source.mute, on_copy.mute = bool(bone), not bone
 
 
-def shape(source: bpy.types.Object, ragdoll: Ragdoll) -> None:
-    """Gives the objects the ragdoll's values, at scale 1."""
-    _catch_up(source)
-    colliders, joints = objects_of(source, BODY), objects_of(source, JOINT)
+def shape(source: bpy.types.Object, ragdoll: Ragdoll, bones: Collection[str]) -> None:
+    """Gives the objects of these bodies the ragdoll's values, at scale 1."""
+    colliders, joints = (
+        {bone: obj for bone, obj in objects_of(source, kind).items() if bone in bones}
+        for kind in (BODY, JOINT)
+    )
     for body in (body for body in ragdoll.bodies if body.bone in colliders):
         _place(colliders[body.bone], compose(body.position, body.rotation), shape_lines(body.shape))
     for joint in (joint for joint in ragdoll.joints if joint.child in joints):

@@ -33,7 +33,7 @@ def actions_of(copy: bpy.types.Object) -> dict[str, bpy.types.Action]:
     """By clip. Of an action and its duplicates, the assigned one counts, else the first."""
     own = [a for a in bpy.data.actions if a.get(OWNER) == copy and CLIP_NAME in a]
     assigned = copy.animation_data.action if copy.animation_data else None
-    return {a[CLIP_NAME]: a for a in sorted(own[::-1], key=lambda a: a == assigned)}
+    return {a[CLIP_NAME]: a for a in sorted(own, key=lambda a: a != assigned)[::-1]}
 
 
 def checksum(action: bpy.types.Action) -> str:

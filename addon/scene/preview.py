@@ -16,7 +16,7 @@ from ...rigs.character import Character
 from ...rigs.clip import Clip
 from ...rigs.ragdoll.falling import Fall
 from ...rigs.recipe import Recipe
-from ...rigs.transforms import Floats, arc, beside, decompose
+from ...rigs.transforms import Floats, affine, arc, beside, decompose
 from . import colliders, links, showing
 from .actions import assign
 from .links import PREVIEW
@@ -40,6 +40,16 @@ class Rehearsal:
     falls: Mapping[str, Fall]  # by "face_up" and "face_down"; a lone one by any name
     # The slider's last place and value, and the two poses there as channels.
     scrubbed: tuple[tuple[str, int], float, Floats, Floats] | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        """Each fall is made to end where the character stands, which is where the artist looks."""
+        hips = self.character.skeleton.index(self.character.roles.hips)
+        self.falls = {
+            name: replace(
+                fall, poses=affine(np.eye(3), -fall.poses[-1, hips, :3, 3] * (1, 0, 1)) @ fall.poses
+            )
+            for name, fall in self.falls.items()
+        }
 
 
 _rehearsals: dict[str, Rehearsal] = {}

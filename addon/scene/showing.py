@@ -43,6 +43,12 @@ def uncover(rig: bpy.types.Object) -> None:
         del rig[HIDES]
 
 
+def uncover_all(source: bpy.types.Object) -> None:
+    """Also what a copy hid that has since been deleted from the scene."""
+    for rig in [obj for obj in bpy.data.objects if obj.get(links.SOURCE) == source]:
+        uncover(rig)
+
+
 def show_copy(source: bpy.types.Object, wanted: bool) -> None:
     """Switches between before and after. The selection goes along."""
     copy = links.copy_of(source)

@@ -16,6 +16,7 @@ from ...exporters.recipe_file import layered
 from ...exporters.recipe_paths import anchored
 from ...rigs.character import Character
 from ...rigs.findings import InputError
+from ...rigs.ragdoll.editing import mirror_onto
 from ...rigs.ragdoll.model import Ragdoll
 from ...rigs.recipe import Recipe
 from . import colliders, links
@@ -82,7 +83,22 @@ def retune_ragdoll(armature: bpy.types.Object, ragdoll: Ragdoll) -> None:
     document = ragdoll_document(ragdoll)
     ragdoll = read_ragdoll(Entry(document))  # refuses what could not be read again
     _store(armature, RAGDOLL, document)
-    colliders.shape(armature, ragdoll)
+    colliders.catch_up(armature)
+    colliders.shape(armature, ragdoll, ragdoll.rows)
+
+
+def mirror_stored(armature: bpy.types.Object, bone: str) -> None:
+    """Makes a body's twin like it. Its own objects are left alone: they may be in mid-drag."""
+    entry, twin = _load(armature, RAGDOLL), colliders.twin_of(armature, bone)
+    if entry is None or not twin:
+        return
+    old = read_ragdoll(entry)
+    new = mirror_onto(colliders.transformed(armature, old), bone, twin)
+    bodies = (b if b.bone == twin else a for a, b in zip(old.bodies, new.bodies, strict=True))
+    joints = (b if b.child == twin else a for a, b in zip(old.joints, new.joints, strict=True))
+    document = ragdoll_document(replace(old, bodies=tuple(bodies), joints=tuple(joints)))
+    colliders.shape(armature, read_ragdoll(Entry(document)), [twin])
+    _store(armature, RAGDOLL, document)
 
 
 def notes_of(obj: bpy.types.Object | None) -> Mapping[str, Any]:

@@ -6,6 +6,7 @@ from ..cli import blender_command
 from ..scene import preview
 from . import (
     files,
+    mirroring,
     overlay,
     panels,
     previewing,
@@ -30,6 +31,7 @@ def register() -> None:
         bpy.utils.register_class(kind)
     properties.register()
     overlay.register()
+    mirroring.register()
     blender_command.register()
     bpy.types.TOPBAR_MT_file_export.append(files.draw_export_entry)
 
@@ -40,6 +42,7 @@ def unregister() -> None:
     session.forget()
     bpy.types.TOPBAR_MT_file_export.remove(files.draw_export_entry)
     blender_command.unregister()
+    mirroring.unregister()
     overlay.unregister()
     properties.unregister()
     for kind in reversed(_CLASSES):

@@ -80,8 +80,7 @@ def put_copy(steps: Steps, get_ups: bool) -> bpy.types.Object:
     playing = old.animation_data.action if old and old.animation_data else None
     clip, mode = playing.get(CLIP_NAME) if playing else "", active.mode if active else "OBJECT"
     showing.leave_mode()
-    if old:
-        showing.uncover(old)
+    showing.uncover_all(source)
     edits = usable(steps.edits, character, steps.recipe)[0]
     copy, parts = write_copy(source, character, edits, steps.recipe)
     heat.paint(parts, character, errors)

@@ -24,9 +24,9 @@ from ...rigs.ragdoll.model import Body, Joint, Shape
 from ...rigs.ragdoll.shapes import half_size, of_size
 from ...rigs.recipe import RANGES, Recipe
 from ..scene import links, preview, showing
-from ..scene.colliders import BODY, JOINT
+from ..scene.colliders import BODY, JOINT, objects_of
 from ..scene.meshes import belongings
-from ..scene.stored import load_ragdoll, note, notes_of, retune_ragdoll
+from ..scene.stored import load_ragdoll, mirror_stored, note, notes_of, retune_ragdoll
 from ..scene.takes import find_takes
 from .active import bone_of
 from .session import ragdoll_shown, recipe_shown
@@ -194,6 +194,20 @@ def _noted(key: str, label: str, hint: str, subtype: str) -> Any:
     )
 
 
+def _visibility(kind: str, label: str) -> Any:
+    def objects(source: bpy.types.Object) -> list[bpy.types.Object]:
+        return list(filter(showing.in_view, objects_of(source, kind).values()))
+
+    def get(source: bpy.types.Object) -> bool:
+        return any(not obj.hide_get() for obj in objects(source))
+
+    def put(source: bpy.types.Object, wanted: bool) -> None:
+        for obj in objects(source):
+            obj.hide_set(not wanted)
+
+    return _field(BoolProperty, label, f"Show the ragdoll's {label.lower()}", get, put)
+
+
 def _get_bone_row(source: bpy.types.Object) -> int:
     return int(source.data.bones.find(bone_of(source))) if source.type == "ARMATURE" else -1
 
@@ -224,6 +238,15 @@ def _views() -> dict[str, Any]:
         "mesh": _choice("Kind", "What this mesh is", kinds, _get_mesh_kind, _put_mesh_kind),
         "view": _choice("Show", "Your rig, or its copy", ("before", "after"), _get_view, _put_view),
         "bone_row": _field(IntProperty, "Bone", "The active bone", _get_bone_row, _put_bone_row),
+        "mirror": _field(
+            BoolProperty,
+            "Mirror Edits",
+            "Repeat each edit of the active collider or joint on the other side",
+            lambda source: bool(notes_of(source).get("mirror")),
+            lambda source, wanted: note(source, mirror=wanted),
+        ),
+        "colliders": _visibility(BODY, "Colliders"),
+        "joints": _visibility(JOINT, "Limits"),
         "folder": _noted("folder", "Folder", "Where the package's own folder goes", "DIR_PATH"),
         "donor_file": _noted("donor_file", "File", "A .pratfall or .blend to send", "FILE_PATH"),
         "fall": _choice("Lands", "Which way up it comes to rest", GET_UP_CLIPS, fall, _put_fall),
@@ -255,6 +278,8 @@ def _tuned(kind: str, get: Callable[[Any], Any], changed: Any, none: Any) -> tup
             key = "joints" if kind == JOINT else "bodies"
             parts: Any = {key: tuple(new if p == old else p for p in getattr(ragdoll, key))}
             retune_ragdoll(source, replace(ragdoll, **parts))
+            if notes_of(source).get("mirror"):
+                mirror_stored(source, bone_of(obj))
 
     return lambda obj: get(part) if (part := part_at(obj)) else none, put
 

@@ -5,12 +5,12 @@ import bpy
 from bpy.props import StringProperty
 
 from ...rigs.findings import InputError, unknown_name
-from ...rigs.ragdoll.editing import add_body, mirror_body, remove_body
+from ...rigs.ragdoll.editing import add_body, remove_body
 from ...rigs.ragdoll.fit import fit_ragdoll
 from ...rigs.ragdoll.model import Ragdoll
 from ..pipeline import Steps
 from ..scene import colliders, links, showing
-from ..scene.stored import RAGDOLL
+from ..scene.stored import RAGDOLL, mirror_stored
 from . import applying
 from .active import active_object, bone_of
 from .running import ONCE, OnCharacter, steps_for
@@ -70,21 +70,30 @@ class PRATFALL_OT_remove_body(OnBody, bpy.types.Operator):
         return remove_body(steps.ragdoll, steps.source, bone, steps.recipe)
 
 
-class PRATFALL_OT_mirror_body(OnBody, bpy.types.Operator):
+class PRATFALL_OT_mirror_body(OnCharacter, bpy.types.Operator):
     bl_idname = "pratfall.mirror_body"
     bl_label = "Mirror"
     bl_description = "Copy each selected body's collider and joint to its twin on the other side"
 
-    def edited(self, steps: Steps, bone: str) -> Ragdoll:
-        ragdoll, twins = steps.ragdoll, steps.source.roles.mirror
-        ours = (o for o in links.helpers_of(steps.armature) if o in bpy.context.selected_objects)
-        sided = [b for b in (bone, *map(bone_of, ours)) if {b, twins.get(b)} <= ragdoll.rows.keys()]
-        done: set[str] = set()  # where both twins are selected, the first leads
-        for leader in sided or [bone]:
-            if leader not in done:
-                ragdoll = mirror_body(ragdoll, steps.source, leader)
-                done |= {leader, twins[leader]}
-        return ragdoll
+    @classmethod
+    def hindrance(cls, context: bpy.types.Context, source: bpy.types.Object) -> str:
+        return "" if _leaders(context, source) else "Select a collider of a left or right limb"
+
+    def run(self, source: bpy.types.Object) -> None:
+        for bone in _leaders(bpy.context, source):
+            mirror_stored(source, bone)
+
+
+def _leaders(context: bpy.types.Context, source: bpy.types.Object) -> list[str]:
+    """The selected bodies that have a twin, by stored name. Of two twins, the active one leads."""
+    stored = {new: old for old, new in colliders.renamed_bones(source).items()}
+    selected = [obj for obj in links.helpers_of(source) if obj.select_get()]
+    leaders: list[str] = []
+    for bone in map(bone_of, (active_object(context), *selected)):
+        bone = stored.get(bone, bone)
+        if (twin := colliders.twin_of(source, bone)) and not {bone, twin} & set(leaders):
+            leaders.append(bone)
+    return leaders
 
 
 class PRATFALL_OT_reset_ragdoll(OnRagdoll, bpy.types.Operator):

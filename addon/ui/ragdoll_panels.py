@@ -51,6 +51,10 @@ class PRATFALL_PT_ragdoll(StepPanel, bpy.types.Panel):
         if links.preview_of(source):
             button(row, "end_preview", text="", icon="X")
         button(row, "reset_ragdoll", text="", icon="LOOP_BACK")
+        row = layout.row(align=True)
+        row.use_property_split = False
+        fields(row, source, "colliders", "joints", toggle=True)
+        fields(row, source, "mirror", text="X Mirror", toggle=True)
         _draw_bodies(layout, ragdoll)
 
 

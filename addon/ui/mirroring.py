@@ -1,0 +1,50 @@
+"""X Mirror: repeats an edit of the active collider or joint on its twin, while it is dragged."""
+
+from contextlib import suppress
+from typing import Any
+
+import bpy
+
+from ...rigs.findings import InputError
+from ..scene import links
+from ..scene.colliders import BODY, JOINT
+from ..scene.stored import mirror_stored, notes_of
+
+# Where the active one was last seen. A pose moves it too, but leaves its own transform alone.
+_seen: dict[int, Any] = {}
+
+
+@bpy.app.handlers.persistent
+def _after_change(scene: bpy.types.Scene, graph: bpy.types.Depsgraph) -> None:
+    obj = graph.view_layer.objects.active
+    if obj is None or not (bone := obj.get(BODY) or obj.get(JOINT)):
+        _seen.clear()
+        return
+    before, now = _seen.get(obj.session_uid), obj.matrix_basis.copy()
+    _seen.clear()
+    _seen[obj.session_uid] = now
+    source = links.source_of(obj)
+    if before is not None and before != now and notes_of(source).get("mirror"):
+        with suppress(InputError):  # a handler has nowhere to report; the next step will
+            mirror_stored(source, bone)
+
+
+@bpy.app.handlers.persistent
+def _after_undo(*_: Any) -> None:
+    _seen.clear()
+
+
+def _hooks() -> list[tuple[Any, Any]]:
+    handlers = bpy.app.handlers
+    rewinds = (handlers.undo_pre, handlers.redo_pre)
+    return [(handlers.depsgraph_update_post, _after_change), *((h, _after_undo) for h in rewinds)]
+
+
+def register() -> None:
+    for handlers, handler in _hooks():
+        handlers.append(handler)
+
+
+def unregister() -> None:
+    for handlers, handler in _hooks():
+        handlers.remove(handler)
