@@ -226,12 +226,23 @@ def lying_falls(result, *clips):
     return [replace(fall, poses=np.broadcast_to(rest, fall.poses.shape)) for rest in rests]
 
 
-def test_launches_are_added_until_both_clips_are_called_for(hunter):
-    rounds = iter([["GetUp_FaceDown"] * 8, ["GetUp_FaceDown"], ["GetUp_FaceUp"]])
-    falls = throw(
-        hunter.character, hunter.recovery, Recipe(), lambda _: lying_falls(hunter, *next(rounds))
-    )
-    assert len(falls) == 10
+def rolling_onto_its_back(result):
+    (fall,) = lying_falls(result, "GetUp_FaceUp")
+    rolls = affine(rotation(np.linspace(-np.pi, 0, len(fall.poses))[:, None] * FORWARD))
+    axis = affine(np.eye(3), fall.poses[0, result.character.skeleton.index("hips"), :3, 3])
+    return replace(fall, poses=(axis @ rolls @ invert(axis))[:, None] @ fall.poses)
+
+
+def test_launches_are_added_until_both_clips_and_a_side_are_tried(hunter):
+    prone, supine = lying_falls(hunter, "GetUp_FaceDown", "GetUp_FaceUp")
+    rounds, asked = iter([[prone] * 8, [prone, supine], [rolling_onto_its_back(hunter)]]), []
+
+    def simulate(launches):
+        asked.append(len(launches))
+        return next(rounds)
+
+    assert len(throw(hunter.character, hunter.recovery, Recipe(), simulate)) == 11
+    assert asked == [8, 2, 1]
 
 
 def test_a_creature_that_never_rests_on_its_back_does_not_fail_for_that(hunter):
@@ -247,13 +258,7 @@ def test_a_creature_that_never_rests_on_its_back_does_not_fail_for_that(hunter):
 
 
 def test_a_body_that_only_rolls_over_its_side_is_also_judged_held_there(hunter):
-    (fall,) = lying_falls(hunter, "GetUp_FaceUp")
-    rolls = np.linspace(-np.pi, 0, len(fall.poses))[:, None] * FORWARD
-    axis = affine(np.eye(3), fall.poses[0, hunter.character.skeleton.index("hips"), :3, 3])
-    fall = replace(
-        fall, poses=(axis @ affine(rotation(rolls)) @ invert(axis))[:, None] @ fall.poses
-    )
-    checks = judged(hunter, falls=[fall]).falls
+    checks = judged(hunter, falls=[rolling_onto_its_back(hunter)]).falls
     assert [(check.landing, check.held) for check in checks] == [("face_up", False), ("side", True)]
 
 

@@ -1,11 +1,11 @@
 """Seeded launches, aimed so that a few falls show every way of landing."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 
-from ..blend import GET_UP_CLIPS, Recovery, choose_lying
+from ..blend import Recovery, choose_lying
 from ..character import Character
 from ..ragdoll.falling import Fall, Launch, gravity_for
 from ..recipe import Recipe
@@ -14,7 +14,6 @@ from ..transforms import (
     UP,
     Floats,
     affine,
-    nearest_rotation,
     rotation,
     rotation_between,
     rotation_vector,
@@ -23,7 +22,7 @@ from ..transforms import (
 
 Landing = Literal["face_up", "face_down", "side", "upright"]
 AIMS: tuple[Landing, ...] = ("face_up", "face_down", "side")
-MAX_RETRIES = 4
+MAX_RETRIES = 3
 
 
 def landing_of(character: Character, recovery: Recovery, pose: Floats) -> Landing:
@@ -64,7 +63,7 @@ def throw(
     recipe: Recipe,
     simulate: Callable[[Sequence[Launch]], list[Fall]],
 ) -> list[Fall]:
-    """The recipe's falls, and a few more if one of the get-ups has not been called for."""
+    """The recipe's falls, and a few more if these leave a get-up or the side untried."""
     rng = np.random.default_rng(recipe.seed)
 
     def run(aims: Iterable[Landing]) -> list[Fall]:
@@ -72,21 +71,27 @@ def throw(
 
     falls = run(AIMS[number % len(AIMS)] for number in range(recipe.falls))
     for _ in range(MAX_RETRIES if recipe.falls >= len(AIMS) else 0):
-        rests = (fall.poses[-1] for fall in falls)
-        seen = {choose_lying(character.skeleton, character.reference, recovery, p) for p in rests}
-        if not (missing := [lying for lying in GET_UP_CLIPS if lying not in seen]):
+        seen = {way for fall in falls for way in _ways_shown(character, recovery, fall)}
+        if not (missing := [way for way in AIMS if way not in seen]):
             break
         falls += run(missing)
     return falls
 
 
+def _ways_shown(character: Character, recovery: Recovery, fall: Fall) -> Iterator[Landing]:
+    rest = fall.poses[-1]
+    yield choose_lying(character.skeleton, character.reference, recovery, rest)
+    if landing_of(character, recovery, rest) == "side" or frame_on_side(character, recovery, fall):
+        yield "side"
+
+
 def frame_on_side(character: Character, recovery: Recovery, fall: Fall) -> int | None:
-    """The last frame in which the body is down on the floor and squarely on a side, if any."""
+    """The last frame in which the body is down on the floor and on a side, if any."""
     chest, hips = character.skeleton.indices([recovery.chest, recovery.hips])
     sideways = unit(fall.poses[:, chest, :3, :3] @ character.reference[chest, 0, :3])[:, 1]
     heights = fall.poses[:, [hips, chest], 1, 3]
     down = (heights < heights[-1] + 0.12 * character.height).all(1)
-    frames = np.flatnonzero(down & (np.abs(sideways) > 0.9))
+    frames = np.flatnonzero(down & (np.abs(sideways) > 0.8))
     return int(frames[-1]) if len(frames) else None
 
 
@@ -98,7 +103,7 @@ def _front(recovery: Recovery) -> Floats:
 
 def _chest_turn(character: Character, recovery: Recovery, pose: Floats) -> Floats:
     chest = character.skeleton.index(recovery.chest)
-    return nearest_rotation(pose[chest]) @ character.reference[chest, :3, :3].T
+    return pose[chest, :3, :3] @ character.reference[chest, :3, :3].T
 
 
 def _start_pose(character: Character, recovery: Recovery, rng: np.random.Generator) -> Floats:
