@@ -35,7 +35,7 @@ def row(source: Path, falls: int) -> list[str]:
         source.stem,
         *(f"{max(m.value / m.allowed for m in column):.0%}" for column in measures),
         str(sum(not check.passed for check in validation.falls)),
-        f"{validation.recommended_blend_seconds} s",
+        f"{shortest} s" if (shortest := validation.recommended_blend_seconds) else "none",
         f"{judged - start:.2f} s",
         f"{written - judged:.2f} s",
         f"{len(page) / 1e6:.1f} MB",
@@ -45,7 +45,7 @@ def row(source: Path, falls: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="+", type=Path)
-    parser.add_argument("--falls", type=int, default=60)
+    parser.add_argument("--falls", type=int, default=45)
     options = parser.parse_args()
     # Blender's importers print, partly from C.
     with os.fdopen(os.dup(1), "w") as out:

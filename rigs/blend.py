@@ -67,7 +67,7 @@ def align_root(
     if not recovery.align_root:
         return np.eye(4)
     hips, chest = skeleton.indices([recovery.hips, recovery.chest])
-    turns = sum(pose[bone, :3, :3] @ first[bone, :3, :3].T for bone in (hips, chest))
+    turns = np.sum([pose[bone, :3, :3] @ first[bone, :3, :3].T for bone in (hips, chest)], 0)
     turn = rotation(UP * np.arctan2(turns[0, 2] - turns[2, 0], turns[0, 0] + turns[2, 2]))
     x, _, z = pose[hips, :3, 3] - apply(affine(turn), first[hips, :3, 3])
     return affine(turn, (x, ground, z))

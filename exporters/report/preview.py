@@ -82,7 +82,8 @@ def _numbers(values: Floats) -> Any:
 def _rig(character: Character, rows: Ints) -> dict[str, Any]:
     skin = character.skin
     order = np.argsort(-skin.weights[rows], axis=1, kind="stable")[:, :MAX_INFLUENCES]
-    bones, weights = (np.take_along_axis(a[rows], order, 1) for a in (skin.bones, skin.weights))
+    bones = np.take_along_axis(skin.bones[rows], order, 1)
+    weights = np.take_along_axis(skin.weights[rows], order, 1)
     return {
         "points": pack(skin.points[rows], 13),
         "bones": pack(np.where(weights > 0, bones, 0)),

@@ -215,7 +215,7 @@ def falls(report: Data, playlist: Playlist) -> Html:
             *(_measure(fall["measures"].get(limit.code)) for limit in BLEND_LIMITS),
         ]
 
-    allowed = next((fall["measures"] for fall in report["falls"] if fall["measures"]), {})
+    allowed: Data = next((fall["measures"] for fall in report["falls"] if fall["measures"]), {})
     headings: list[object] = ["", "Lands", "Gets up with", "At rest"]
     for limit in BLEND_LIMITS:
         most = f"limit {limit.show(allowed[limit.code]['limit'])}" if allowed else None
