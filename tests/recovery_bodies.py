@@ -120,7 +120,7 @@ def spider():
     return figure.character("spider")
 
 
-def lizard():
+def lizard(thighs=0.03):
     figure = Figure()
     figure.chain(
         "", ["hips", "spine", "chest"], [(0, 0.2, z) for z in (-0.3, -0.1, 0.1, 0.3)], 0.11
@@ -130,7 +130,7 @@ def lizard():
     tail = figure.chain("hips", [f"tail{i}" for i in range(4)], joints, [0.08, 0.06, 0.04, 0.03])
     for kind, parent, z, knee in (("leg", "hips", -0.3, 0.08), ("front_leg", "chest", 0.28, -0.08)):
         leg = [(0.1, 0.19, z), (0.27, 0.19, z + knee), (0.3, 0.03, z), (0.33, 0.03, z + 0.1)]
-        figure.pair(kind, parent, leg, 0.03, True)
+        figure.pair(kind, parent, leg, [thighs, 0.03, 0.03], True)
     return figure.character("lizard", spine=("spine", "chest"), head="head", tail=tail)
 
 

@@ -5,7 +5,6 @@ import numpy as np
 
 from ..blend import GET_UP_CLIPS, Lying
 from ..character import Character
-from ..clip import Clip
 from ..transforms import Floats, Mask, unit
 from .body import Body
 

@@ -90,7 +90,7 @@ def _try(body: Body, poses: Floats, goal: Goal, lift: Floats, firm: Floats) -> F
     _place(body, poses, goal, tips, firm)
     upper, lower, end = (-body.outline.lowest(poses, rows) for rows in link.rows)
     # A shin in the floor is the foot's to lift, unless the knee is the lower end of it.
-    knee_below = ramp(tips[:, 1] - poses[:, link.lower, 1, 3], -link.links[1] / 2, 0)
+    knee_below = ramp(tips[:, 1] - poses[:, link.lower, 1, 3], -link.length / 4, 0)
     kneels = knee_below * (link in body.legs)
     room, depth = np.clip(lower, -link.length, 0), np.maximum(lower, 0)
     needed = np.maximum(end + goal.clearance, room + depth * (1 - kneels))

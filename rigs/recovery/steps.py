@@ -14,6 +14,7 @@ from .posing import about, across, attitude, change, frame, turned, undone
 from .settling import Goal, swivel_of, within_reach
 
 _LEAST_STEP_HEIGHT = 0.035  # of the height
+_STILL = 0.06  # of the clip: nothing sets off sooner, as the blend has only begun
 _LETTING_GO = 0.24  # of the clip: from a plant into a swing, or back
 
 
@@ -71,7 +72,8 @@ class Stepper:
         surely = max(plant.start, min(plant.when, plant.stop)) if plant.when is not None else 0.7
         start = times[1:][far[:-1] & (times[1:] <= surely)].max(initial=plant.start)
         stop = times[:-1][far[1:] & (times[:-1] >= surely)].min(initial=plant.stop)
-        return replace(plant, start=start, stop=plant.stop if plant.when is None else stop)
+        stop = plant.stop if plant.when is None else max(stop, min(plant.stop, _STILL))
+        return replace(plant, start=start, stop=stop)
 
     def _place(self, plant: Plant) -> Floats:
         """Where the tip is on the floor; its Y is the gap under the sole."""
