@@ -89,6 +89,11 @@ def test_the_verdict_comes_first_and_errors_before_warnings(hunter):
     assert Page(report_html(hunter)).texts[1] == "Passed"
 
 
+def test_a_waived_finding_says_so(hunter):
+    waived = Finding("blend-pop", "info", "It pops.", "", waived=True)
+    assert "waived" in Page(report_html(replace(hunter, findings=[waived]))).texts
+
+
 def test_the_page_is_small_and_refers_to_no_other_file(hunter):
     source = report_html(hunter)
     assert [value for key, value in Page(source).values if key in ("src", "href")] == ["data:,"]

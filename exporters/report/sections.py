@@ -50,7 +50,7 @@ def summary(report: Data) -> Html:
         (
             "Blend time",
             f"{report['recovery']['blend_seconds']:g} s",
-            f"shortest that passes: {shortest:g} s" if shortest else "no time tried passes",
+            f"shortest to pass: {shortest:g} s" if shortest else "no time tried passes",
         ),
     ]
     return join(
@@ -77,9 +77,10 @@ def _finding(finding: Data, playlist: Playlist) -> Html:
         for key in ("fall", "frame", "bone", "mesh", "clip", "measured", "limit")
         if (value := finding[key]) not in (None, "")
     ]
+    kind = "waived" if finding["waived"] else finding["severity"]
     return tag(
         f"li.{finding['severity']}",
-        tag("p.kind", tag("strong", finding["severity"]), tag("code", finding["code"])),
+        tag("p.kind", tag("strong", kind), tag("code", finding["code"])),
         _show_button(finding, playlist),
         tag("p", finding["message"]),
         tag("p.fix", finding["fix"]) if finding["fix"] else None,
