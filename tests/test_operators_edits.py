@@ -186,7 +186,7 @@ def test_an_edit_is_kept_or_asked_about(hunter):
     assert painted_bones(steps_for(hunter).reduced, mesh) == {"head"}
 
     bpy.data.objects[mesh].modifiers.new("Split", "EDGE_SPLIT")
-    with pytest.raises(RuntimeError, match="edited weights .* overwrite=True"):
+    with pytest.raises(RuntimeError, match=r"edited weights .* overwrite=True"):
         ops.reduce()
     steps = steps_for(hunter)
     assert steps.recovered and "edit-not-used" in [finding.code for finding in steps.findings]
@@ -226,7 +226,6 @@ def test_a_transfer_is_shown_corrected_and_applied(hunter):
     helper(hunter, "head").pratfall_ui_friction = 1.7
     brute = add_brute()
     showing.activate(brute, alone=True)
-    hunter.select_set(True)
     ops.match_bones()
     matches = {body: bone for body, bone, _ in stored.notes_of(brute)["bone_map"]}
     assert all(matches.values()) and stored.load_ragdoll(brute) is None

@@ -152,7 +152,7 @@ def twin_of(source: bpy.types.Object, bone: str) -> str:
     """Both are as the stored ragdoll names them; "" if the body has no twin."""
     collider = objects_of(source, BODY).get(bone)
     twin = collider.get(TWIN) if collider else None
-    return str(twin[BODY]) if twin and twin.users_scene else ""
+    return str(twin[BODY]) if twin and links.in_a_scene(twin) else ""
 
 
 def catch_up(source: bpy.types.Object) -> None:

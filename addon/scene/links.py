@@ -29,11 +29,17 @@ def source_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
 def characters(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     """The scene's source armatures that move a mesh."""
     sources = [obj for obj in scene.objects if obj.type == "ARMATURE" and not obj.get(SOURCE)]
-    return [source for source in sources if belongings(source)]
+    skinned = [source for source in sources if belongings(source)]
+    return [source for source in skinned if source.parent not in skinned]  # not a rigged bow
+
+
+def in_a_scene(obj: bpy.types.Object) -> bool:
+    """A deleted object stays in the file while anything points to it."""
+    return any(scene.objects.get(obj.name) == obj for scene in bpy.data.scenes)
 
 
 def _made_from(source: bpy.types.Object) -> list[bpy.types.Object]:
-    return [obj for obj in bpy.data.objects if obj.get(SOURCE) == source and obj.users_scene]
+    return [obj for obj in bpy.data.objects if obj.get(SOURCE) == source and in_a_scene(obj)]
 
 
 def copy_of(source: bpy.types.Object) -> bpy.types.Object | None:
@@ -50,7 +56,7 @@ def parts_of(copy: bpy.types.Object) -> list[bpy.types.Object]:
 
 
 def helpers_of(source: bpy.types.Object) -> list[bpy.types.Object]:
-    return [obj for obj in bpy.data.objects if obj.get(HELPER) == source and obj.users_scene]
+    return [obj for obj in bpy.data.objects if obj.get(HELPER) == source and in_a_scene(obj)]
 
 
 def source_bone(bone: bpy.types.PoseBone) -> str:

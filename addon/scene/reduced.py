@@ -121,7 +121,7 @@ def remove_double(rig: bpy.types.Object) -> None:
 def _remove_deleted(source: bpy.types.Object) -> None:
     """A copy that was deleted from the scene lingers in the file, since its actions point to it."""
     for rig in [obj for obj in bpy.data.objects if obj.get(links.SOURCE) == source]:
-        if not rig.users_scene:
+        if not links.in_a_scene(rig):
             remove_double(rig)
     originals = set(belongings(source))
     strays = (obj for obj in bpy.data.objects if obj.get(links.SOURCE) in originals)

@@ -93,7 +93,7 @@ def leave_mode() -> None:
 
 
 def activate(obj: bpy.types.Object, mode: str = "OBJECT", alone: bool = False) -> None:
-    """Selects it and makes it active; in pose mode too, if that is asked of an armature."""
+    """Selects it and makes it active; in that mode too, if it suits the object."""
     leave_mode()
     layer = bpy.context.view_layer
     layer.update()
@@ -102,9 +102,12 @@ def activate(obj: bpy.types.Object, mode: str = "OBJECT", alone: bool = False) -
     if in_view(obj):
         layer.objects.active = obj
         obj.select_set(True)
-        if mode == "POSE" and obj.type == "ARMATURE" and obj.visible_get():
+        if (obj.type, mode) in (
+            ("ARMATURE", "POSE"),
+            ("MESH", "WEIGHT_PAINT"),
+        ) and obj.visible_get():
             with bpy.context.temp_override(active_object=obj, object=obj):
-                bpy.ops.object.mode_set(mode="POSE")
+                bpy.ops.object.mode_set(mode=mode)
 
 
 def select_bone(rig: bpy.types.Object, name: str) -> None:

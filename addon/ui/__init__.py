@@ -37,7 +37,6 @@ def register() -> None:
 
 
 def unregister() -> None:
-    preview.end()
     preview.forget()
     session.forget()
     bpy.types.TOPBAR_MT_file_export.remove(files.draw_export_entry)
@@ -47,3 +46,4 @@ def unregister() -> None:
     properties.unregister()
     for kind in reversed(_CLASSES):
         bpy.utils.unregister_class(kind)
+    preview.end()  # without its panel, nothing could

@@ -47,8 +47,8 @@ def obstacle(context: bpy.types.Context) -> str:
     if context.mode not in _MODES:
         # Those modes have an undo of their own, which would not take a step back.
         return "Switch to Object or Pose Mode first"
-    if source.library:
-        return f'"{source.name}" is linked: make it local, or a library override'
+    if source.library or source.override_library:  # an override does not save what we store
+        return f'"{source.name}" is linked: make it local, or open its own file'
     if not in_view(source):
         return f'The source "{source.name}" is deleted, or excluded from this view layer'
     return ""

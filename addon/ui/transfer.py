@@ -34,10 +34,15 @@ def parties(
     """The donor, unless a file is, and the targets.
 
     Among selected characters that have a ragdoll, one that was never a target comes first, so that
-    a second run goes the same way; and then one that is not active.
+    a second run goes the same way; and then one that is not active. If none is selected, the
+    scene's only one with a ragdoll of its own will do.
     """
     selected = selected_characters(context)
     holders = [obj for obj in selected[::-1] if RAGDOLL in obj and len(selected) > 1 and not file]
+    if not (holders or file):
+        others = [obj for obj in context.scene.objects if RAGDOLL in obj and obj not in selected]
+        tuned_here = [obj for obj in others if "received" not in notes_of(obj)]
+        holders = tuned_here if len(tuned_here) == 1 else []
     donor = min(holders, key=lambda obj: "received" in notes_of(obj), default=None)
     return donor, [obj for obj in selected if obj != donor]
 
@@ -55,7 +60,7 @@ class Sending(LongWork):
         donor, targets = parties(bpy.context, file)
         if not (file or donor):
             raise InputError("There is no ragdoll to send.", f"{NO_DONOR}.")
-        for target in (target for target in targets if target.library):
+        for target in (target for target in targets if target.library or target.override_library):
             raise InputError(f'"{target.name}" is linked.', "Make it local, or deselect it.")
         yield 0, "Reading the ragdoll"
         path = path_from(Path(bpy.data.filepath).parent.absolute(), file)

@@ -154,8 +154,11 @@ def set_up():
         filepath=str(ZIP), repo="user_default", enable_on_install=True
     )
     watch_panels()
+    bpy.context.preferences.system.viewport_aa = "FXAA"  # quicker without a graphics card
+    bpy.context.preferences.view.smooth_view = 0
     bpy.data.batch_remove(list(bpy.data.objects))
     source = bring_in(CHARACTER)
+    source.pratfall_ui_falls = 4
     bpy.ops.wm.save_as_mainfile(filepath=str(OUT / f"{CHARACTER.stem}.blend"))
     with in_view():
         module("scene.showing").activate(source, alone=True)
@@ -353,8 +356,10 @@ def steps():
         for step in (make_package, reduce, ragdoll, recovery, preview, findings, export, transfer):
             yield from step(lambda: bpy.data.objects[name])  # an undo makes objects anew
             print(f"{CHARACTER.stem}: {step.__name__} passed")
+        yield from run("drop_test")
         bpy.ops.preferences.addon_disable(module="bl_ext.user_default.pratfall")
         yield from redrawn()
+        assert not bpy.context.scene.timeline_markers
         assert not faults, faults
     except Exception:
         traceback.print_exc()
