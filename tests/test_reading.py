@@ -10,6 +10,7 @@ from scenes import (
     add_action,
     add_bone,
     body_of,
+    editing,
     open_hunter,
     points_in_world,
     saved,
@@ -235,6 +236,17 @@ def test_a_prop_held_by_a_constraint_follows_its_bone():
     show(armature, bpy.data.actions["Attack"], 5)
     character = assert_as_shown(armature, bpy.data.actions["Attack"], 12)
     assert ("Blunderbuss", "hand.L") in [(p.name, p.carrier) for p in character.skin.parts]
+
+
+def test_a_prop_on_a_bone_under_the_root_falls_with_the_hand_that_it_follows():
+    armature = open_hunter()
+    with editing(armature) as bones:
+        bones["socket.R"].parent = bones["root"]
+    held = armature.pose.bones["socket.R"].constraints.new("CHILD_OF")
+    held.target, held.subtarget = armature, "hand.R"
+    skeleton = read(armature).skeleton
+    parent = skeleton.parents[skeleton.index("socket.R")]
+    assert skeleton.subtrees[skeleton.index("hand.R"), parent], skeleton.names[parent]
 
 
 def test_a_mesh_that_no_bone_moves_is_named():

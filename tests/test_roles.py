@@ -154,6 +154,14 @@ def test_creatures_with_numbered_bones(kind):
         assert character.placement[2, 2] == pytest.approx(1)
 
 
+def test_skin_above_the_hips_comes_to_hang_below_them():
+    plan = {"cog": ("", (0, 0.9, 0), (0, 0.9, -0.2)), **rehung(HUMAN, hips="cog")}
+    plan["pack"] = ("cog", (0, 1.3, -0.1), (0, 1.3, -0.3))
+    rig, names = stick_rig(plan)
+    skeleton = prepared(rig).skeleton
+    assert skeleton.names[0] == names["hips"]
+
+
 def test_a_legless_figure_stays_upright():
     plan = {role: bone for role, bone in HUMAN.items() if bone[1][1] > 0.93}
     plan["hand"] = ("lower_arm", (0.73, 1.45, 0), (0.8, 2.6, 0))

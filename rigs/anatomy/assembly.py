@@ -9,7 +9,7 @@ import numpy as np
 from ..findings import InputError, unknown_name
 from ..roles import LIMB_KINDS, SIDES, Limb, Roles, limb_roles
 from ..skeleton import Skeleton, subtrees_of
-from ..transforms import unit
+from ..transforms import Mask, distance_to_segment, unit
 from .figure import Figure
 from .tree import Tree
 
@@ -54,6 +54,28 @@ def rehung(tree: Tree, bones: Mapping[str, int]) -> Tree:
         if not trunk[top] and (role.startswith("upper_leg") or subtrees[chest, top]):
             parents[top] = hips if role.startswith("upper_leg") else chest
     return replace(tree, parents=parents, members=members, top=int(np.argmin(parents)))
+
+
+def gathered(tree: Tree, figure: Figure, hips: int, bearing: Mask) -> Tree:
+    """The tree in which every bone that is `bearing` skin or a prop falls with the hips.
+
+    Only a root may stay above them. The others hang from the bone that they move most like.
+    """
+    parents = tree.parents.copy()
+    while (above := parents[hips]) >= 0 and above != tree.root and bearing[above]:
+        parents[hips], parents[above] = parents[above], hips
+    for bone in np.flatnonzero(bearing):
+        subtrees = subtrees_of(parents)
+        if subtrees[hips, bone] or subtrees[bone, hips]:
+            continue
+        while parents[bone] >= 0 and bearing[parents[bone]] and not subtrees[parents[bone], hips]:
+            bone = parents[bone]
+        cost = distance_to_segment(figure.heads[bone], figure.heads, figure.tips)
+        if len(figure.skinning):
+            relative = np.swapaxes(figure.skinning, 2, 3) @ figure.skinning[:, [bone]]
+            cost += 3 * relative.std(0).mean((1, 2))
+        parents[bone] = np.where(subtrees[hips] & tree.members, cost, np.inf).argmin()
+    return replace(tree, parents=parents, top=int(np.argmin(parents)))
 
 
 def assemble(

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..roles import Roles, limb_roles
 from ..transforms import FORWARD, UP, Floats, Ints, rotation_between, unit
-from .assembly import assemble, corrected_bones, rehung
+from .assembly import assemble, corrected_bones, gathered, rehung
 from .figure import Figure, measure
 from .limbs import Branch, find_branches, limb_joints
 from .rig import Rig
@@ -49,13 +49,14 @@ def find_anatomy(rig: Rig, corrections: Mapping[str, str]) -> Anatomy:
         for role, bone in bones.items()
         if role not in corrections and (role == "hips" or bone not in chosen.values())
     } | chosen
-    tree = rehung(tree, bones)
     names = rig.skeleton.names
+    bearing = np.isin(names, [part.carrier for part in rig.skin.parts])
+    bearing[rig.skin.bones[rig.skin.weights > 0]] = True
+    tree = gathered(rehung(tree, bones), figure, bones["hips"], bearing)
     roles = assemble(names, figure, tree, bones, tail)
     roles = replace(roles, mirror={names[a]: names[b] for a, b in symmetry.twins.items()})
-    used = {part.carrier for part in rig.skin.parts} | set(roles.by_role().values())
-    used |= {names[bone] for bone in np.unique(rig.skin.bones[rig.skin.weights > 0])}
-    controls = frozenset(names[bone] for bone in np.flatnonzero(tree.controls)) - used
+    idle = {names[bone] for bone in np.flatnonzero(tree.controls & ~bearing)}
+    controls = frozenset(idle - set(roles.by_role().values()))
     return Anatomy(roles, tree.parents, controls, up, upright.T @ forward)
 
 
