@@ -47,7 +47,7 @@ def simulate(
 def _scratch_scene() -> Iterator[tuple[Any, list[Any]]]:
     """A scene with a physics world, and a list of data to remove along with it."""
     scene = bpy.data.scenes.new("Pratfall Fall")
-    made = [scene]
+    made: list[Any] = []
     try:
         scene.render.fps = FPS
         with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
@@ -60,6 +60,9 @@ def _scratch_scene() -> Iterator[tuple[Any, list[Any]]]:
         world.substeps_per_frame, world.solver_iterations = _SUBSTEPS, _ITERATIONS
         yield scene, made
     finally:
+        # The scene first, while it holds its bodies: Blender takes a body that it cannot find in
+        # its own world out of the user's, and crashes.
+        bpy.data.scenes.remove(scene)
         bpy.data.batch_remove(made)
 
 
