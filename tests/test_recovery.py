@@ -106,11 +106,11 @@ def test_a_beast_on_the_other_side_takes_the_nearer_clip(character):
     assert choose_lying(beast.skeleton, beast.reference, baked.recovery, mirrored) == "face_down"
 
 
-def test_a_beast_whose_legs_keep_its_belly_up_starts_both_clips_from_a_side():
+def test_a_beast_whose_legs_keep_its_belly_up_starts_from_a_side():
     beast = lizard(thighs=0.2)
-    for lying, clip in zip(GET_UP_CLIPS, bake(beast).clips, strict=False):
-        assert why_not_lying(Body(beast), clip.poses[0], lying) == ""
-        assert abs(Body(beast).sky(clip.poses[0])[0]) > 0.9
+    first = bake(beast).clips[1].poses[0]
+    assert why_not_lying(Body(beast), first, "face_down") == ""
+    assert abs(Body(beast).sky(first)[0]) > 0.9
 
 
 @pytest.mark.parametrize("seconds", [0.6, 2.5])

@@ -65,12 +65,11 @@ class Body:
     @cached_property
     def bearers(self) -> tuple[Linkage, ...]:
         """The limbs that it stands on."""
-        character = self.character
+        if self.character.roles.humanoid:
+            return tuple(link for link in self.limbs if link.limb.kind == "leg")
+        most = _OFF_THE_FLOOR * self.character.height
         return tuple(
-            link
-            for link in self.limbs
-            if (character.roles.humanoid and link.limb.kind == "leg")
-            or (link.limb.stands and self.gap_under(link) < _OFF_THE_FLOOR * character.height)
+            link for link in self.limbs if link.limb.stands and self.gap_under(link) < most
         )
 
     @cached_property
@@ -91,11 +90,11 @@ class Body:
         """Whether it is a biped with no tail that keeps it from sitting."""
         roles = self.character.roles
         upright = roles.humanoid or (self.level > 60 and not roles.tail)
-        return upright and sum(link.limb.kind == "leg" for link in self.bearers) == 2
+        return upright and [link.limb.kind for link in self.bearers] == ["leg", "leg"]
 
     @cached_property
     def rises_like_us(self) -> bool:
-        return self.upright and sum(link.limb.kind == "leg" for link in self.legs) == 2
+        return self.upright and len(self.legs) == 2
 
     @cached_property
     def level(self) -> float:

@@ -1,6 +1,6 @@
 """A get-up for a body that has none."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ..clip import Clip
 from ..transforms import FORWARD, LEFT, UP, Floats, Mask, invert
 from .body import Body
 from .curves import cover, ramp
+from .draping import dangle, drape
 from .limbs import Linkage, reach
 from .moves import (
     PIKE_UP,
@@ -23,7 +24,7 @@ from .moves import (
 )
 from .posing import about, across, between, shift, turn
 from .posture import why_not_lying
-from .settling import Goal, dangle, drape, leg_room, place_limbs, within_reach
+from .settling import Goal, leg_room, place_limbs, within_reach
 from .steps import Stepper
 from .trunk import pose_trunk
 
@@ -59,30 +60,40 @@ def _perform(body: Body, move: Move, idle: Floats, times: Floats, side: float | 
     side = side or _leading_side(body, idle)
     poses, limp = pose_trunk(body, move, idle, side, times)
     firm = ramp(times, 1, 0.85)
-
-    def goals(links: Iterable[Linkage]) -> list[Goal]:
-        return [
-            Stepper(body, link, poses, times, idle).goal(_track(body, move, link, side))
-            for link in links
-        ]
-
     stiff = body.bearers if body.upright and not body.rises_like_us else ()
     if stiff:
         _vault(body, poses, idle)
     else:
-        legs = goals(body.legs)
-        raised = leg_room(body, poses, legs, firm)
-        if legs and not body.upright:
-            footed = np.min([goal.clearance for goal in legs], 0) == 0
-            raised = _keep_rising(body.pelvis(poses)[:, 1], raised, footed & (times > 0.35))
-        shift(body.skeleton, poses, body.hips, raised[:, None] * UP)
-        _keep_forefeet_down(body, poses, idle, times)
-        place_limbs(body, poses, goals(body.steered), firm)
+        tracks = {link: _track(body, move, link, side) for link in body.steered}
+        _step(body, poses, idle, times, tracks, firm)
     for link in body.limbs:
         if link not in (*body.steered, *stiff):
             dangle(body, poses, link, limp * ramp(times, 0.3, 0), ramp(times, 0, 0.05), firm)
     drape(body, poses, limp, firm)
     return poses
+
+
+def _step(
+    body: Body,
+    poses: Floats,
+    idle: Floats,
+    times: Floats,
+    tracks: Mapping[Linkage, Track],
+    firm: Floats,
+) -> None:
+    """The legs settle the trunk's height; then every limb is planned again from where it is."""
+
+    def goals(links: Iterable[Linkage]) -> list[Goal]:
+        return [Stepper(body, link, poses, times, idle).goal(tracks[link]) for link in links]
+
+    legs = goals(body.legs)
+    raised = leg_room(body, poses, legs, firm)
+    if legs and not body.upright:
+        footed = np.min([goal.clearance for goal in legs], 0) == 0
+        raised = _keep_rising(body.pelvis(poses)[:, 1], raised, footed & (times > 0.35))
+    shift(body.skeleton, poses, body.hips, raised[:, None] * UP)
+    _keep_forefeet_down(body, poses, idle, times)
+    place_limbs(body, poses, goals(tracks), firm)
 
 
 def _vault(body: Body, poses: Floats, idle: Floats) -> None:
@@ -93,9 +104,8 @@ def _vault(body: Body, poses: Floats, idle: Floats) -> None:
     shift(body.skeleton, poses, body.hips, cover(raised)[:, None] * UP)
     for link in body.bearers:
         tips = np.tile(link.tip(idle), (len(poses), 1))
-        reach(
-            body.skeleton, poses, link, tips, link.easy_pole(poses, body.character.reference, tips)
-        )
+        poles = link.easy_pole(poses, body.character.reference, tips)
+        reach(body.skeleton, poses, link, tips, poles)
 
 
 def _keep_rising(heights: Floats, raised: Floats, footed: Mask) -> Floats:
@@ -109,7 +119,7 @@ def _keep_forefeet_down(body: Body, poses: Floats, idle: Floats, times: Floats) 
     dips = np.zeros(len(poses))
     for link in body.legs:
         lever = (link.root(idle) - body.pelvis(idle))[2]
-        if link.limb.kind == "front_leg" and lever > 0.3 * link.length:
+        if link.limb.kind in ("arm", "front_leg") and lever > 0.3 * link.length:
             standing = np.linalg.norm(link.root(idle) - link.tip(idle))
             span = standing * (1 - 0.05 * ramp(times, 0.95, 0.7))
             marks = np.tile(link.tip(idle), (len(poses), 1))

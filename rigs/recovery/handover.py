@@ -8,9 +8,9 @@ from ..clip import Clip
 from ..transforms import UP, Floats, rotation, rotation_vector
 from .body import Body
 from .curves import ramp
+from .draping import drape
 from .limbs import Linkage, reach
 from .posing import across, attitude, between, shift, turn, undone
-from .settling import drape
 
 _EASE_SECONDS = 0.5  # half of it within the clip, half added
 _SAME_POSE = 0.005  # of the height

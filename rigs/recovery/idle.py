@@ -6,10 +6,10 @@ from ..anatomy.names import words
 from ..clip import Clip
 from ..transforms import FORWARD, LEFT, UP, Floats, rotation_between, unit
 from .body import Body
+from .draping import dangle
 from .limbs import Linkage, reach
 from .posing import about, attitude, bend, shift, turn, turned, undone
 from .posture import stands
-from .settling import dangle
 
 _FPS = 30
 _BREATH_SECONDS = 3

@@ -40,7 +40,7 @@ class Plant:
     start: float
     stop: float
     # Where, from the floor under the limb's root at the time `when`: outward and ahead, in limb
-    # lengths. Without a `when`, from where it stands in the idle pose.
+    # lengths. Without a `when`, where it stands in the idle pose.
     when: float | None = None
     out: float = 0.0
     ahead: float = 0.0

@@ -10,11 +10,12 @@ from ..clip import Clip
 from ..transforms import UP, Floats, Mask, rotation, rotation_between, rotation_vector, unit
 from .body import Body
 from .curves import cover, ramp, soften, spell_means
+from .draping import drape, to_floor
 from .floor import bridged, jumps
 from .limbs import Linkage
 from .namesakes import copy_motion, find_namesakes
 from .posing import across, angle_about, attitude, change, dot, frame, shift, turn, undone
-from .settling import Goal, drape, leg_room, place_limbs, to_floor, within_reach
+from .settling import Goal, leg_room, place_limbs, within_reach
 
 # Shares of the donor's height. Captured hands and feet hover, and a stand-in skin has no heel.
 _TOUCHING, _CLEAR = 0.025, 0.07

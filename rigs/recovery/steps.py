@@ -43,9 +43,8 @@ class Stepper:
         if swings:
             tips, hold = self._let_go(plants, tips, self._swung(swings))
         clearance = self._clearance * self._airborne(plants) * 0.7
-        return Goal(
-            self.link, tips, self._swivel(track, tips), attitudes, hold, clearance, self._give()
-        )
+        swivel = self._swivel(track, tips)
+        return Goal(self.link, tips, swivel, attitudes, hold, clearance, self._give())
 
     def _give(self) -> Floats:
         """People kneel. A beast's knees splay at first, so that they do not jack it up at once."""
@@ -65,9 +64,8 @@ class Stepper:
         link, times = self.link, self.times
         tip = place + self._sole(self._attitudes(*_angles([plant]))) * UP
         standing = np.linalg.norm(link.tip(self.idle) - link.root(self.idle))
-        span = (
-            max(0.99 * link.length, 1.001 * standing) if link in self.body.legs else self._arm_span
-        )
+        span = max(0.99 * link.length, 1.001 * standing)
+        span = span if link in self.body.legs else self._arm_span
         far = np.linalg.norm(tip - link.root(self.poses), axis=-1) > span
         surely = max(plant.start, min(plant.when, plant.stop)) if plant.when is not None else 0.7
         start = times[1:][far[:-1] & (times[1:] <= surely)].max(initial=plant.start)
@@ -78,12 +76,12 @@ class Stepper:
     def _place(self, plant: Plant) -> Floats:
         """Where the tip is on the floor; its Y is the gap under the sole."""
         link = self.link
-        offset = np.array([plant.out * link.side, 0, plant.ahead]) * link.length
         sole = self._sole(self._attitudes(*_angles([plant])))[0]
         if plant.when is None:
-            return link.tip(self.idle) + offset - sole * UP * (plant.pitch == 0)
+            return link.tip(self.idle) - sole * UP
         root = link.root(self.poses)[np.abs(self.times - plant.when).argmin()]
         drop = min(abs(root[1] - sole) / link.length, 0.9)
+        offset = np.array([plant.out * link.side, 0, plant.ahead]) * link.length
         offset *= np.sqrt(1 - drop**2)
         if not self.body.upright:
             sprawl = 1.1 * across(link.tip(self.idle) - link.root(self.idle), UP)

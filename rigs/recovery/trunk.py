@@ -23,18 +23,7 @@ def pose_trunk(
     body: Body, move: Move, idle: Floats, side: float, times: Floats
 ) -> tuple[Floats, Floats]:
     """Poses with the trunk in place and the limbs still to do, and how limp each is."""
-    keyed = {
-        field.name: np.array([getattr(key, field.name) for key in move.keys], dtype=float)
-        for field in fields(Key)
-    }
-    for name in _SIDED:
-        keyed[name] *= side
-    keyed["look"] *= body.suppleness
-    keyed["nod"] *= np.where(keyed["nod"] > 0, body.suppleness, 1)
-    for name in ("curl", "lean", "twist"):
-        keyed[name] *= (1 + body.suppleness) / 2
-    keyed["pitch"] += keyed["lie"] * body.level
-    keyed["grounded"] = (keyed["height"] == 0).astype(float)
+    keyed = _channels(body, move, side)
     unposed = _unposed(body, idle, keyed["time"])
     keyed["tilt"] = _tilts(body, unposed, keyed, idle)
     keyed["y"] = np.maximum(
@@ -51,12 +40,28 @@ def pose_trunk(
     if not body.upright:
         travel *= max((link.pillar(idle) for link in body.legs), default=0.2)
         travel[:, 0] += _rolled(now["roll"], resting)
-    wanted = (
-        body.pelvis(idle) + travel + _over_feet(body, move, idle) * ramp(times, 1, 0.6)[:, None]
-    )
+    travel += _over_feet(body, move, idle) * ramp(times, 1, 0.6)[:, None]
+    wanted = body.pelvis(idle) + travel
     wanted[:, 1] = y
     shift(body.skeleton, poses, body.hips, wanted - body.pelvis(poses))
     return poses, now["limp"]
+
+
+def _channels(body: Body, move: Move, side: float) -> dict[str, Floats]:
+    """Each of a key's fields over the keys, for this side and as far as this body bends."""
+    keyed: dict[str, Floats] = {
+        field.name: np.array([getattr(key, field.name) for key in move.keys], dtype=float)
+        for field in fields(Key)
+    }
+    for name in _SIDED:
+        keyed[name] *= side
+    keyed["look"] *= body.suppleness
+    keyed["nod"] *= np.where(keyed["nod"] > 0, body.suppleness, 1)
+    for name in ("curl", "lean", "twist"):
+        keyed[name] *= (1 + body.suppleness) / 2
+    keyed["pitch"] += keyed["lie"] * body.level
+    keyed["grounded"] = (keyed["height"] == 0).astype(float)
+    return keyed
 
 
 def _unposed(body: Body, idle: Floats, times: Floats) -> Floats:
@@ -109,29 +114,40 @@ def _tilts(body: Body, unposed: Floats, keyed: Channels, idle: Floats) -> Floats
     poses[..., 1, 3] -= body.pelvis(poses)[:, 1:2]
     wanted = trials["height"] * body.pelvis(idle)[1]
     y = np.maximum(wanted, -body.outline.lowest(poses, body.trunk_rows))
-    # The head or chest must not hold the pelvis up in the air.
-    headroom = _HEADROOM * body.character.height * (1 - trials["grounded"])
-    hoisted = -body.outline.lowest(poses, body.trunk_rows & ~body.seat_rows) + headroom
-    hoisted -= np.maximum(wanted, -body.outline.lowest(poses, body.seat_rows))
-    hoisted = np.maximum(hoisted, 0)
     effort = 0.001 * body.stride * np.abs(trials["tilt"])
-    costs = np.where(trials["tilt"] < 0, np.inf, 3 * hoisted + 4 * effort)
-    if props := [link for link in body.steered if link.limb.kind in ("arm", "front_leg")]:
-        shoulders = y + np.mean([link.root(poses)[:, 1] for link in props], 0)
-        extent = props[0].root(idle)[1]
-        if body.upright:
-            extent = min(1.05 * props[0].length, 0.62 * extent)
-        propped = 3 * hoisted + np.abs(shoulders - trials["shoulders"] * extent) + 2 * effort
-        costs += np.maximum(trials["above"] * extent - shoulders, 0) * 2
-        costs = np.where(trials["shoulders"] > 0, propped, costs)
-    # Lying, the weight is as low as it gets; the pelvis, here at height y, has two fifths of it.
-    centre = y + 0.6 * poses[:, [body.chest, *(body.neck[-1:] if body.upright else [])], 1, 3].mean(
-        -1
+    # Lying, the weight is as low as it gets. The pelvis has two fifths of it.
+    upper_body = [body.chest, *body.neck[-1:]] if body.upright else [body.chest]
+    lying = y + 0.6 * poses[:, upper_body, 1, 3].mean(-1) + effort
+    rising = 3 * _hoisted(body, poses, trials, wanted) + _strain(
+        body, poses, trials, y, idle, effort
     )
-    costs = np.where(trials["shoulders"] == 0, centre + effort, costs)
-    most = np.where(trials["grounded"], 25 if body.upright else 12.5, np.inf)
-    costs[trials["tilt"] > most] = np.inf
+    costs = np.where(trials["shoulders"] == 0, lying, rising)
+    costs[(trials["grounded"] == 1) & (trials["tilt"] > (25 if body.upright else 12.5))] = np.inf
     return np.where(keyed["height"] > 0.9, 0, _TILTS[costs.reshape(shape).argmin(1)])
+
+
+def _hoisted(body: Body, poses: Floats, trials: Channels, wanted: Floats) -> Floats:
+    """How far above its `wanted` height the head or chest would hold the pelvis."""
+    headroom = _HEADROOM * body.character.height * (1 - trials["grounded"])
+    needed = headroom - body.outline.lowest(poses, body.trunk_rows & ~body.seat_rows)
+    return np.maximum(needed - np.maximum(wanted, -body.outline.lowest(poses, body.seat_rows)), 0)
+
+
+def _strain(
+    body: Body, poses: Floats, trials: Channels, y: Floats, idle: Floats, effort: Floats
+) -> Floats:
+    """How far the shoulders are from where the key has them, with the pelvis at height `y`."""
+    as_keyed = np.where(trials["tilt"] < 0, np.inf, 4 * effort)
+    props = [link for link in body.steered if link.limb.kind in ("arm", "front_leg")]
+    if not props:
+        return as_keyed
+    shoulders = y + np.mean([link.root(poses)[:, 1] for link in props], 0)
+    extent = props[0].root(idle)[1]
+    if body.upright:
+        extent = min(1.05 * props[0].length, 0.62 * extent)
+    propped = np.abs(shoulders - trials["shoulders"] * extent) + 2 * effort
+    free = 2 * np.maximum(trials["above"] * extent - shoulders, 0) + as_keyed
+    return np.where(trials["shoulders"] > 0, propped, free)
 
 
 def _rolled(roll: Floats, radius: Floats) -> Floats:
