@@ -8,6 +8,8 @@ from pathlib import Path
 
 from runtime_physx import judge_launches, run_trials
 
+ROW = "{opening:.2%} | {speed:.0f} m/s | {gain:.2f} | {face_up} / {face_down} | {seconds:.1f} s"
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -16,12 +18,11 @@ def main() -> int:
     options = parser.parse_args()
     print("| Package | Widest joint | Top speed | Gain | Face up / down | Median fall | Faults |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    trials = run_trials([("launches", package, options.launches) for package in options.packages])
     failed = []
-    for package, trial in zip(options.packages, trials, strict=True):
+    for package in options.packages:
+        [trial] = run_trials([("launches", package, options.launches)])
         figures, faults = judge_launches(package, trial)
-        row = "{opening:.2%} | {speed:.0f} m/s | {gain:.2f} | {face_up} / {face_down} | {seconds:.1f} s"
-        print(f"| {package.stem} | {row.format(**figures)} | {len(faults)} |")
+        print(f"| {package.stem} | {ROW.format(**figures)} | {len(faults)} |", flush=True)
         failed += [f"{package.stem}: {fault}" for fault in faults]
     print(*failed, sep="\n")
     return int(bool(failed))

@@ -97,7 +97,7 @@ class Subject:
         return parse_manifest(json.dumps(self.document), "subject")
 
     def at_rest(self, place, rng=None):
-        """(the bodies' frames, the bones' pose) with the whole moved by `place`; limbs at random."""
+        """(the bodies' frames, the bones' pose) moved by `place`; with `rng`, limbs at random."""
         ragdoll, skeleton = self.manifest.ragdoll, self.character.skeleton
 
         def turn(joint, wanted):

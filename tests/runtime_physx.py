@@ -42,29 +42,34 @@ def serving(site):
             loop.close()
 
 
-def run_trials(calls, module="tests/runtime/trials.js", overrides=None):
-    """The result of each (function, package, *arguments), in one visit.
+def on_blank_page(packages, steps, overrides=None):
+    """What Playwright's `steps` return, on a page that can import the runtime and the trials.
 
-    `overrides` maps a file of a package to the bytes that are served in its place.
+    They find the packages' addresses in `urls`. `overrides` maps a package's file to the bytes
+    that are served in its place.
     """
-    packages = list(dict.fromkeys(call[1] for call in calls))
     site = play.package_site(packages)
-    urls = dict(zip(packages, json.loads(site["/packages.json"]), strict=True))
+    urls = site["/packages.json"].decode()
     site = {path: (overrides or {}).get(file, file) for path, file in site.items()}
     site |= play.playground_site(ROOT / "node_modules")
     site |= {f"/{file.relative_to(ROOT).as_posix()}": file for file in ROOT.glob("*/runtime/*.js")}
     site["/blank.html"] = re.sub(rb'<script type="module".*', b"", site["/"].read_bytes())
-    jobs = [[name, urls[package], *arguments] for name, package, *arguments in calls]
-    steps = f"""return JSON.parse(await page.evaluate(async (jobs) => {{
-        const trials = await import("/{module}");
-        const results = [];
-        for (const [name, ...rest] of jobs) results.push(await trials[name](...rest));
-        return JSON.stringify(results);
-    }}, {json.dumps(jobs)}));"""
     with serving(site) as address:
-        seen = visit(f"{address}/blank.html", steps)
+        seen = visit(f"{address}/blank.html", f"const urls = {urls}; {steps}")
     assert not seen.errors
     return seen.value
+
+
+def run_trials(calls, overrides=None):
+    """The result of each (function, package, *arguments), in one visit."""
+    jobs = json.dumps([[name, *arguments] for name, _, *arguments in calls])
+    steps = f"""return JSON.parse(await page.evaluate(async ([urls, jobs]) => {{
+        const trials = await import("/tests/runtime/trials.js");
+        const results = [];
+        for (const [name, ...rest] of jobs) results.push(await trials[name](urls.shift(), ...rest));
+        return JSON.stringify(results);
+    }}, [urls, {jobs}]));"""
+    return on_blank_page([call[1] for call in calls], steps, overrides)
 
 
 def judge_launches(package, trial):

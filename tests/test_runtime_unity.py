@@ -2,10 +2,12 @@
 
 import json
 import re
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
-from conftest import ROOT
+from conftest import ROOT, need
 from runtime_games import Game, Refused, Subject, dotnet_build, runner
 
 from pratfall.rigs.ragdoll import limits
@@ -124,3 +126,32 @@ def test_a_posed_model_with_unknown_axes_is_refused(csharp, hunter):
     axes = compose((0, 0, 0), np.random.default_rng(1).normal(size=(len(skeleton), 4)))
     with pytest.raises(Refused, match="not where the manifest has them"):
         Game(csharp, hunter, axes, shown=hunter.character.clip("Run").poses[4])
+
+
+def test_a_real_fbx_is_bound_and_its_takes_are_found(csharp, built, tmp_path):
+    """Assimp stands in for Unity's reader: like it, it keeps each node's own axes."""
+    need("assimp", shutil.which("assimp"))
+    folder, result = built("monster")
+    command = ["assimp", "export", folder / "monster.fbx", tmp_path / "fbx.json", "-fassjson"]
+    subprocess.run(command, check=True, capture_output=True)
+    scene, nodes = json.loads((tmp_path / "fbx.json").read_text()), []
+
+    def add(node, parent):
+        # Unity converts the file's units and axes itself, so the root has no transform.
+        local = np.array(node["transformation"], float).reshape(4, 4) if nodes else np.eye(4)
+        nodes.append({"name": node["name"], "parent": parent, "pose": csharp.numbers(local)})
+        place = len(nodes) - 1
+        for child in node.get("children", ()):
+            add(child, place)
+
+    add(scene["rootnode"], -1)
+    subject = Subject.of(folder, result)
+    takes = [take["name"] for take in scene["animations"]]
+    clips = imported(csharp, subject, takes)["clips"]
+    assert sorted(clips) == sorted(clip.name for clip in result.character.clips)
+    still = {"seconds": 1, "frames": [[node["pose"] for node in nodes]] * 2}
+    manifest = json.dumps(subject.document)
+    seen = csharp.ask("load", manifest=manifest, nodes=nodes, clips=dict.fromkeys(clips, still))
+    np.testing.assert_allclose(
+        csharp.matrices(seen["bones"]), result.character.reference, atol=1e-3
+    )

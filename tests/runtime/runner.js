@@ -158,9 +158,10 @@ class ScriptedGame {
     this.simulating = false;
   }
 
-  /** @param {Vector3} point @param {number} depth */
-  groundBelow({ y }, depth) {
-    return this.ground <= y && this.ground >= y - depth ? this.ground : NaN;
+  /** @param {Vector3} from @param {Vector3} direction @param {number} range */
+  findGround(from, direction, range) {
+    const distance = (this.ground - from.y) / direction.y;
+    return distance >= 0 && distance <= range ? distance : NaN;
   }
 
   dispose() {}

@@ -221,6 +221,9 @@ export async function scaled(url, scale) {
     .map((joint) =>
       joint.getLocalPose(subject.world.px.PxJointActorIndexEnum.eACTOR1).p.magnitude(),
     );
+  const sizes = simulation.actors.map((actor) =>
+    actor.getWorldBounds(1).getDimensions().magnitude(),
+  );
   let opening = 0;
   subject.stepUntil(
     () => settled,
@@ -231,7 +234,7 @@ export async function scaled(url, scale) {
   const rising = subject.skin();
   subject.stepUntil(() => character.state === "animated");
   subject.step(20);
-  return { before, after, anchors, opening, lying, rising, standing: subject.skin() };
+  return { before, after, anchors, sizes, opening, lying, rising, standing: subject.skin() };
 }
 
 /** Where it stands up after a drop onto a slab of layer 4, whose top is 1 m over the floor. @param {string} url @param {Layers} layers */

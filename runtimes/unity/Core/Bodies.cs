@@ -7,10 +7,11 @@ namespace Pratfall
     internal sealed class Bodies
     {
         const float Gravity = 9.81f;
-        // Limits, in paces and in paces for each height. A faster move is a cut or a teleport.
-        const float FastestRun = 15, FastestSwing = 6, FastestTumble = 5;
-        const float IterationsASpeed = 7; // for each height a second
-        const int FewestIterations = 6, MostIterations = 64;
+        const float FastestRun = 15; // paces; a faster move is a teleport
+        const float Tumble = 0.8f; // the most spin that a hit gives, as a share of FastestSpin
+        // Solver iterations for each height a second: with something to hit, and in free flight.
+        const float IterationsNear = 12, IterationsClear = 2;
+        const int FewestIterations = 8, MostIterations = 128;
 
         public readonly Pose[] Poses;
         public readonly Vector3[] Velocities, Spins;
@@ -27,10 +28,19 @@ namespace Pratfall
         /// <summary>The size of this character against its package's.</summary>
         public float Scale { get; private set; } = 1;
 
+        /// <summary>Whether no ground lies close below or ahead.</summary>
+        public bool Clear { get; set; }
+
         public float Height => rig.Manifest.Height * Scale;
 
         /// <summary>The speed by which a body of this size falls: thresholds are shares of it, so they suit any size.</summary>
         public float Pace => MathF.Sqrt(Gravity * Height);
+
+        /// <summary>Radians a second: 14 for a human. A faster limb whips through its joint's limits.</summary>
+        public float FastestSpin => 6 * Pace / Height;
+
+        /// <summary>How fast overlapping bodies may be pushed apart. Any faster, and they would leap.</summary>
+        public float FastestParting => 0.1f * Pace;
 
         /// <summary>
         /// Sets the bodies on the bones, but with every joint closed and within its limits: the
@@ -60,7 +70,7 @@ namespace Pratfall
             {
                 Quaternion turn = to[i].Rotation * Quaternion.Conjugate(from[i].Rotation);
                 Velocities[i] = (to[i].Position - from[i].Position) * rate;
-                Spins[i] = Shorten(new Vector3(turn.X, turn.Y, turn.Z) * (turn.W < 0 ? -2 : 2) * rate, FastestSwing * Pace / Height);
+                Spins[i] = Shorten(new Vector3(turn.X, turn.Y, turn.Z) * (turn.W < 0 ? -2 : 2) * rate, FastestSpin);
             }
             foreach (Link joint in rig.Manifest.Joints)
             {
@@ -88,7 +98,7 @@ namespace Pratfall
                 share -= own;
                 Velocities[struck] += impulse * (own / bodies[struck].Mass);
                 Vector3 arm = point.Value - centre - own * (Poses[struck].Position - centre);
-                spin = Shorten(SpinFrom(Vector3.Cross(arm, impulse), centre), FastestTumble * Pace / Height);
+                spin = Shorten(SpinFrom(Vector3.Cross(arm, impulse), centre), Tumble * FastestSpin);
             }
             for (int i = 0; i < bodies.Length; i++)
             {
@@ -125,8 +135,20 @@ namespace Pratfall
             return fastest;
         }
 
+        /// <summary>How far from the hips any part may get within this time.</summary>
+        public float Range(float seconds)
+        {
+            float farthest = 0;
+            for (int i = 0; i < bodies.Length; i++)
+            {
+                farthest = MathF.Max(farthest, Vector3.Distance(Poses[rig.HipsBody].Position, Poses[i].Position) + bodies[i].Reach * Scale);
+            }
+            return farthest + Fastest() * seconds;
+        }
+
         /// <summary>What the solver needs to keep the joints closed: it lets them open with the speed.</summary>
-        public int Iterations() => Math.Clamp((int)MathF.Ceiling(IterationsASpeed * Fastest() / Height), FewestIterations, MostIterations);
+        public int Iterations() =>
+            Math.Clamp((int)MathF.Ceiling((Clear ? IterationsClear : IterationsNear) * Fastest() / Height), FewestIterations, MostIterations);
 
         int Nearest(Vector3 point)
         {

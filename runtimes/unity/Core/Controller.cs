@@ -11,6 +11,7 @@ namespace Pratfall
         // How long it must be still, in heights at one pace: 0.26 s for a human. A body that has not
         // landed may only be balancing on its legs, and gets longer to topple.
         const float RestLanded = 0.6f, RestUpright = 3;
+        const int FramesAhead = 3;
 
         public bool AutoRecover = true;
         public float Timeout = 5, ReturnSeconds = 0.2f;
@@ -161,6 +162,7 @@ namespace Pratfall
         {
             commands++;
             (State, landed, settled, stillSeconds, groundedSeconds) = (state, false, false, 0, 0);
+            bodies.Clear = false;
             simulation.SetVelocities(bodies);
             Signal("launched");
         }
@@ -182,6 +184,7 @@ namespace Pratfall
             model.WriteBones(rig.ToLocal(model.ReadRoot(), world, shown.Local));
             if (!settled)
             {
+                bodies.Clear = FliesClear(seconds);
                 settled = Rests(seconds);
                 if (!landed && (settled || Lands(seconds)))
                 {
@@ -191,6 +194,16 @@ namespace Pratfall
                 if (!settled || !Signal("settled")) return;
             }
             if (AutoRecover && State == PratfallState.Ragdoll) Recover();
+        }
+
+        /// <summary>Whether it can meet no floor or wall in the next few frames.</summary>
+        bool FliesClear(float seconds)
+        {
+            (Vector3 hips, Vector3 velocity) = (bodies.Poses[rig.HipsBody].Position, bodies.Velocities[rig.HipsBody]);
+            float range = bodies.Range(FramesAhead * seconds);
+            return velocity.LengthSquared() > 0
+                && float.IsNaN(simulation.FindGround(hips, -Vector3.UnitY, range))
+                && float.IsNaN(simulation.FindGround(hips, Vector3.Normalize(velocity), range));
         }
 
         /// <summary>Whether the trunk meets the ground, or will have bounced off it by the next frame.</summary>
@@ -210,7 +223,11 @@ namespace Pratfall
             return stillSeconds >= needed || groundedSeconds >= Timeout;
         }
 
-        float Ground() => simulation.GroundBelow(bodies.Poses[rig.HipsBody].Position + Touching * bodies.Height * Vector3.UnitY, bodies.Height);
+        float Ground()
+        {
+            Vector3 probe = bodies.Poses[rig.HipsBody].Position + Touching * bodies.Height * Vector3.UnitY;
+            return probe.Y - simulation.FindGround(probe, -Vector3.UnitY, bodies.Height);
+        }
 
         void PlayGetUp(float seconds)
         {

@@ -21,7 +21,7 @@ namespace Pratfall
         void SetVelocities(Bodies bodies);
         void Read(Bodies bodies);
         void Stop();
-        /// <summary>The ground's height, or NaN if there is none within the depth.</summary>
-        float GroundBelow(Vector3 point, float depth);
+        /// <summary>How far off it is, or NaN if there is none in range.</summary>
+        float FindGround(Vector3 from, Vector3 direction, float range);
     }
 }

@@ -8,8 +8,6 @@ namespace Pratfall
     /// <summary>One character's rigidbodies. They are active only while it is down.</summary>
     internal sealed class UnitySimulation : ISimulation
     {
-        const float FastestSpin = 100; // radians a second
-        
         static readonly RaycastHit[] Hits = new RaycastHit[32];
 
         readonly PratfallCharacter character;
@@ -47,7 +45,7 @@ namespace Pratfall
                 transforms[i].SetPositionAndRotation(position, rotation);
                 (body.position, body.rotation) = (position, rotation);
                 // A prefab does not store these.
-                (body.maxDepenetrationVelocity, body.maxAngularVelocity) = (bodies.Height, FastestSpin);
+                (body.maxDepenetrationVelocity, body.maxAngularVelocity) = (bodies.FastestParting, bodies.FastestSpin);
                 body.inertiaTensor = (bodies.Inertia(i) * Numerics.Vector3.One).ToUnity();
             }
             IgnoreCollisions();
@@ -87,16 +85,16 @@ namespace Pratfall
 
         public void Stop() => ragdoll.SetActive(false);
 
-        public float GroundBelow(Numerics.Vector3 point, float depth)
+        public float FindGround(Numerics.Vector3 from, Numerics.Vector3 direction, float range)
         {
             int count = ragdoll.scene.GetPhysicsScene().Raycast(
-                point.ToUnity(), Vector3.down, Hits, depth, character.GroundLayers, QueryTriggerInteraction.Ignore);
+                from.ToUnity(), direction.ToUnity(), Hits, range, character.GroundLayers, QueryTriggerInteraction.Ignore);
             float nearest = float.PositiveInfinity;
             for (int i = 0; i < count; i++)
             {
                 if (IsGround(Hits[i].collider)) nearest = Math.Min(nearest, Hits[i].distance);
             }
-            return float.IsInfinity(nearest) ? float.NaN : point.Y - nearest;
+            return float.IsInfinity(nearest) ? float.NaN : nearest;
         }
 
         /// <summary>Jointed bodies all get the most that any of them asks for.</summary>

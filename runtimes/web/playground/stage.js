@@ -1,12 +1,13 @@
 // The scene round the crowd: floor, light and camera.
 
 import {
-  CircleGeometry,
+  DataTexture,
+  PlaneGeometry,
+  RepeatWrapping,
+  SRGBColorSpace,
   Color,
   DirectionalLight,
   Fog,
-  GridHelper,
-  Group,
   HemisphereLight,
   Mesh,
   MeshLambertMaterial,
@@ -18,6 +19,7 @@ import {
 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 
+const PANEL_PIXELS = 255;
 const SKY = new Color(0xdce6f0);
 
 export class Stage {
@@ -30,9 +32,10 @@ export class Stage {
 
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
-    this.#renderer = new WebGLRenderer({ canvas, antialias: true });
-    this.#renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
-    this.#renderer.shadowMap.enabled = true;
+    const fine = hasGraphicsCard();
+    this.#renderer = new WebGLRenderer({ canvas, antialias: fine });
+    this.#renderer.setPixelRatio(fine ? Math.min(devicePixelRatio, 2) : 1);
+    this.#renderer.shadowMap.enabled = fine;
     this.#controls = new OrbitControls(this.camera, canvas);
     this.#controls.maxPolarAngle = Math.PI / 2;
     this.#sun.castShadow = true;
@@ -47,8 +50,10 @@ export class Stage {
   frame(radius, height) {
     const size = radius + height;
     this.#floor.scale.setScalar(height * Math.ceil(size / height / 8));
-    this.scene.fog = new Fog(SKY, 4 * size, 12 * size);
-    this.camera.position.set(0.5, 1, 2).multiplyScalar(size / Math.min(this.camera.aspect, 1));
+    this.scene.fog = new Fog(SKY, 2.5 * size, 8 * size);
+    this.camera.position
+      .set(0.35, 0.75, 1.6)
+      .multiplyScalar(size / Math.min(this.camera.aspect, 1));
     this.camera.near = size / 50;
     this.camera.far = size * 50;
     this.camera.updateProjectionMatrix();
@@ -84,16 +89,41 @@ export class Stage {
   #resize() {
     this.#renderer.setSize(innerWidth, innerHeight, false);
     this.camera.aspect = innerWidth / innerHeight;
+    // Centres the crowd in what the panel leaves free.
+    const shift = innerWidth > 2 * PANEL_PIXELS ? -PANEL_PIXELS / 2 : 0;
+    this.camera.setViewOffset(innerWidth, innerHeight, shift, 0, innerWidth, innerHeight);
     this.camera.updateProjectionMatrix();
   }
 }
 
-function makeFloor() {
-  const ground = new Mesh(
-    new CircleGeometry(200).rotateX(-Math.PI / 2),
-    new MeshLambertMaterial({ color: 0xb4bec8, depthWrite: false }),
+/** Without one, shadows and smooth edges would leave a frame or two a second. */
+function hasGraphicsCard() {
+  const context = document.createElement("canvas").getContext("webgl2");
+  const info = context?.getExtension("WEBGL_debug_renderer_info");
+  return !(
+    info &&
+    /swiftshader|llvmpipe|basic render/i.test(context?.getParameter(info.UNMASKED_RENDERER_WEBGL))
   );
-  ground.receiveShadow = true;
-  ground.renderOrder = -1;
-  return new Group().add(ground, new GridHelper(100, 100, 0x98a3ae, 0x98a3ae));
+}
+
+/** A chequered one, whose squares are 1 wide. */
+function makeFloor() {
+  const [light, dark] = [
+    [190, 199, 208, 255],
+    [178, 188, 198, 255],
+  ];
+  const map = new DataTexture(new Uint8Array([light, dark, dark, light].flat()), 2, 2);
+  Object.assign(map, {
+    wrapS: RepeatWrapping,
+    wrapT: RepeatWrapping,
+    colorSpace: SRGBColorSpace,
+    needsUpdate: true,
+  });
+  map.repeat.setScalar(100);
+  const floor = new Mesh(
+    new PlaneGeometry(200, 200, 20, 20).rotateX(-Math.PI / 2),
+    new MeshLambertMaterial({ map }),
+  );
+  floor.receiveShadow = true;
+  return floor;
 }

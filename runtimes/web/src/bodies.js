@@ -6,13 +6,13 @@ import { Pose, makePoses } from "./pose.js";
 /** @import { Joint, Rig } from "./rig.js" */
 
 const GRAVITY = 9.81;
-// Limits, in paces (see `pace`) and in paces for each height. A faster move is a cut or a teleport.
-const FASTEST_RUN = 15;
-const FASTEST_SWING = 6;
-const FASTEST_TUMBLE = 5;
-const ITERATIONS_A_SPEED = 7; // for each height a second
-const FEWEST_ITERATIONS = 6;
-const MOST_ITERATIONS = 64;
+const FASTEST_RUN = 15; // paces (see `pace`); a faster move is a teleport
+const TUMBLE = 0.8; // the most spin that a hit gives, as a share of `fastestSpin`
+// Solver iterations for each height a second: with something to hit, and in free flight.
+const ITERATIONS_NEAR = 12;
+const ITERATIONS_CLEAR = 2;
+const FEWEST_ITERATIONS = 8;
+const MOST_ITERATIONS = 128;
 
 const vector = new Vector3();
 const arm = new Vector3();
@@ -26,6 +26,8 @@ const inertia = new Matrix3();
 export class Bodies {
   /** The size of this character against its package's. */
   scale = 1;
+  /** Whether no ground lies close below or ahead. */
+  clear = false;
 
   /** @param {Rig} rig */
   constructor(rig) {
@@ -42,6 +44,16 @@ export class Bodies {
   /** The speed by which a body of this size falls: thresholds are shares of it, so they suit any size. */
   get pace() {
     return Math.sqrt(GRAVITY * this.height);
+  }
+
+  /** Radians a second: 14 for a human. A faster limb whips through its joint's limits. */
+  get fastestSpin() {
+    return (6 * this.pace) / this.height;
+  }
+
+  /** How fast overlapping bodies may be pushed apart. Any faster, and they would leap. */
+  get fastestParting() {
+    return 0.1 * this.pace;
   }
 
   /**
@@ -87,7 +99,7 @@ export class Bodies {
       this.velocities[i].subVectors(to[i].position, from[i].position).multiplyScalar(rate);
       turn.copy(from[i].quaternion).conjugate().premultiply(to[i].quaternion);
       this.spins[i].set(turn.x, turn.y, turn.z).multiplyScalar((turn.w < 0 ? -2 : 2) * rate);
-      this.spins[i].clampLength(0, (FASTEST_SWING * this.pace) / this.height);
+      this.spins[i].clampLength(0, this.fastestSpin);
     }
     for (let i = 0; i < joints.length; i++) {
       const { parent, child, onParent } = joints[i];
@@ -120,7 +132,7 @@ export class Bodies {
         .subVectors(point, centre)
         .addScaledVector(vector.subVectors(this.poses[struck].position, centre), -own);
       spin.crossVectors(arm, impulse).applyMatrix3(this.#inertia().invert());
-      spin.clampLength(0, (FASTEST_TUMBLE * this.pace) / this.height);
+      spin.clampLength(0, TUMBLE * this.fastestSpin);
     }
     for (let i = 0; i < bodies.length; i++) {
       this.velocities[i]
@@ -157,10 +169,23 @@ export class Bodies {
     return fastest;
   }
 
+  /** How far from the hips any part may get within this time. @param {number} seconds */
+  range(seconds) {
+    const hips = this.poses[this.rig.hipsBody].position;
+    let farthest = 0;
+    for (let i = 0; i < this.poses.length; i++) {
+      farthest = Math.max(
+        farthest,
+        hips.distanceTo(this.poses[i].position) + this.rig.bodies[i].reach * this.scale,
+      );
+    }
+    return farthest + this.fastest() * seconds;
+  }
+
   /** What the solver needs to keep the joints closed: it lets them open with the speed. */
   iterations() {
     return MathUtils.clamp(
-      Math.ceil((ITERATIONS_A_SPEED * this.fastest()) / this.height),
+      Math.ceil(((this.clear ? ITERATIONS_CLEAR : ITERATIONS_NEAR) * this.fastest()) / this.height),
       FEWEST_ITERATIONS,
       MOST_ITERATIONS,
     );

@@ -1,4 +1,4 @@
-// The colliders as wire meshes.
+// The colliders as see-through meshes.
 
 import { BoxGeometry, CapsuleGeometry, Group, Matrix4, Mesh, MeshBasicMaterial } from "three";
 
@@ -7,10 +7,10 @@ import { BoxGeometry, CapsuleGeometry, Group, Matrix4, Mesh, MeshBasicMaterial }
 
 const material = new MeshBasicMaterial({
   color: 0x00c878,
-  wireframe: true,
+
   depthTest: false,
   transparent: true,
-  opacity: 0.55,
+  opacity: 0.35,
 });
 const toParent = new Matrix4();
 
@@ -44,5 +44,5 @@ export class Colliders extends Group {
 function makeGeometry({ type, core, radius }) {
   return type === "box"
     ? new BoxGeometry(2 * core.x, 2 * core.y, 2 * core.z)
-    : new CapsuleGeometry(radius, 2 * core.y, 3, 8);
+    : new CapsuleGeometry(radius, 2 * core.y, 4, 12);
 }

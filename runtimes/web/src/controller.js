@@ -26,7 +26,7 @@ import { Pose, copyPoses, makePoses, smooth } from "./pose.js";
  * @property {(bodies: Bodies) => void} setVelocities
  * @property {(bodies: Bodies) => void} read
  * @property {() => void} stop
- * @property {(point: Vector3, depth: number) => number} groundBelow NaN if there is none.
+ * @property {(from: Vector3, direction: Vector3, range: number) => number} findGround How far off it is, or NaN.
  */
 
 // Lengths are in heights and speeds in paces (see Bodies.pace).
@@ -37,7 +37,9 @@ const FALLING = 0.25;
 // landed may only be balancing on its legs, and gets longer to topple.
 const REST_LANDED = 0.6;
 const REST_UPRIGHT = 3;
+const FRAMES_AHEAD = 3;
 
+const DOWN = new Vector3(0, -1, 0);
 const probe = new Vector3();
 
 /** One frame as it was shown. */
@@ -226,7 +228,7 @@ export class Controller {
   #beginFall(state) {
     this.#commands++;
     this.state = state;
-    this.#landed = this.#settled = false;
+    this.#landed = this.#settled = this.bodies.clear = false;
     this.#stillSeconds = this.#groundedSeconds = 0;
     this.#simulation.setVelocities(this.bodies);
     this.#signal("launched");
@@ -252,6 +254,7 @@ export class Controller {
     this.#model.readRoot(this.#shown.root);
     this.#model.writeBones(this.#rig.toLocal(this.#shown.root, this.#world, this.#shown.local));
     if (!this.#settled) {
+      this.bodies.clear = this.#fliesClear(seconds);
       this.#settled = this.#rests(seconds);
       if (!this.#landed && (this.#settled || this.#lands(seconds))) {
         this.#landed = true;
@@ -260,6 +263,19 @@ export class Controller {
       if (!this.#settled || !this.#signal("settled")) return;
     }
     if (this.autoRecover && this.state === "ragdoll") this.recover();
+  }
+
+  /** Whether it can meet no floor or wall in the next few frames. @param {number} seconds */
+  #fliesClear(seconds) {
+    const { bodies } = this;
+    const hips = bodies.poses[this.#rig.hipsBody].position;
+    const velocity = bodies.velocities[this.#rig.hipsBody];
+    const range = bodies.range(FRAMES_AHEAD * seconds);
+    return (
+      velocity.lengthSq() > 0 &&
+      Number.isNaN(this.#simulation.findGround(hips, DOWN, range)) &&
+      Number.isNaN(this.#simulation.findGround(hips, probe.copy(velocity).normalize(), range))
+    );
   }
 
   /** Whether the trunk meets the ground, or will have bounced off it by the next frame. @param {number} seconds */
@@ -285,7 +301,7 @@ export class Controller {
   #ground() {
     const { height, poses } = this.bodies;
     probe.copy(poses[this.#rig.hipsBody].position).y += TOUCHING * height;
-    return this.#simulation.groundBelow(probe, height);
+    return probe.y - this.#simulation.findGround(probe, DOWN, height);
   }
 
   /** @param {number} seconds */

@@ -111,8 +111,8 @@ export class ThreeModel {
 
   resumeAnimation() {
     for (let i = 0; i < this.#skins.length; i++) this.#skins[i].frustumCulled = this.#culled[i];
-    this.#paused = false;
     if (this.#overwritten) this.#restore();
+    this.#paused = false;
     if (!this.#returnClip) return;
     this.mixer.stopAllAction().clipAction(this.#returnClip).reset().setEffectiveWeight(1).play();
     this.mixer.update(0);
@@ -127,6 +127,7 @@ export class ThreeModel {
   // wrote is noted before each overwrite, and put back afterwards.
   #noteAnimation() {
     if (!this.#overwritten) return copyPoses(this.bones, this.#animated);
+    if (this.#paused && this.mixer === this.#ownMixer) return;
     for (let i = 0; i < this.bones.length; i++) {
       const { position, quaternion, scale } = this.bones[i];
       if (!position.equals(this.#written[i].position)) this.#animated[i].position.copy(position);

@@ -138,9 +138,15 @@ function findBones(manifest, nodes) {
   const bones = [];
   for (const { name, node, parent } of manifest.bones) {
     // The loader changes names, and keeps the file's own in userData.
-    const bone = [nodes[node], ...nodes].find(
+    const named = [nodes[node], ...nodes].filter(
       (found) => found?.userData.name === name && (parent < 0 || found.parent === bones[parent]),
     );
+    // An armature or a mesh may have a bone's name, but not its children.
+    const child = manifest.bones.find((other) => other.parent === bones.length)?.name;
+    const bone =
+      named.find(
+        (found) => child && found.children.some((below) => below.userData.name === child),
+      ) ?? named[0];
     if (!bone) {
       const place = parent < 0 ? "" : ` under "${manifest.bones[parent].name}"`;
       throw new PackageError(

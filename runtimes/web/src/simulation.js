@@ -53,7 +53,7 @@ export class PhysXSimulation {
       bodyFilter: new px.PxFilterData(ragdoll, collidesWith, 0, 0),
       hitFlags: new px.PxHitFlags(px.PxHitFlagEnum.ePOSITION),
       hits: new px.PxRaycastResult(),
-      down: new px.PxVec3(0, -1, 0),
+      along: new px.PxVec3(),
       vector: new px.PxVec3(),
       transform: new px.PxTransform(px.PxIDENTITYEnum.PxIdentity),
     };
@@ -64,6 +64,8 @@ export class PhysXSimulation {
   start(bodies) {
     if (Math.abs(bodies.scale / this.#scale - 1) > 1e-4) this.#build(bodies.scale);
     for (let i = 0; i < this.actors.length; i++) {
+      this.actors[i].setMaxAngularVelocity(bodies.fastestSpin);
+      this.actors[i].setMaxDepenetrationVelocity(bodies.fastestParting);
       this.actors[i].setGlobalPose(this.#transform(bodies.poses[i], 1), false);
       this.#world.scene.addActor(this.actors[i]);
     }
@@ -98,15 +100,22 @@ export class PhysXSimulation {
       this.#world.scene.removeActor(this.actors[i], true);
   }
 
-  /** @param {Vector3} point @param {number} depth */
-  groundBelow(point, depth) {
-    const { down, hits, hitFlags, groundFilter } = this.#scratch;
+  /** @param {Vector3} from @param {Vector3} direction @param {number} range */
+  findGround(from, direction, range) {
+    const { along, hits, hitFlags, groundFilter } = this.#scratch;
     hits.clear();
-    this.#world.scene.raycast(this.#vector(point), down, depth, hits, hitFlags, groundFilter);
+    this.#world.scene.raycast(
+      this.#vector(from),
+      this.#vector(direction, along),
+      range,
+      hits,
+      hitFlags,
+      groundFilter,
+    );
     let nearest = Infinity;
     for (let i = hits.getNbAnyHits() - 1; i >= 0; i--)
       nearest = Math.min(nearest, hits.getAnyHit(i).distance);
-    return nearest < Infinity ? point.y - nearest : NaN;
+    return nearest < Infinity ? nearest : NaN;
   }
 
   dispose() {
@@ -173,7 +182,6 @@ export class PhysXSimulation {
     actor.setLinearDamping(body.linearDamping);
     actor.setAngularDamping(body.angularDamping);
 
-    actor.setMaxDepenetrationVelocity(height);
     actor.setRigidBodyFlag(px.PxRigidBodyFlagEnum.eENABLE_SPECULATIVE_CCD, true);
     return actor;
   }
@@ -241,13 +249,13 @@ export class PhysXSimulation {
   }
 
   /** @param {Vector3} value */
-  #vector(value) {
+  #vector(value, out = this.#scratch.vector) {
     const heap = this.#heap();
-    const start = address(this.#scratch.vector);
+    const start = address(out);
     heap[start] = value.x;
     heap[start + 1] = value.y;
     heap[start + 2] = value.z;
-    return this.#scratch.vector;
+    return out;
   }
 
   /** @param {Pose} pose @param {number} scale */

@@ -185,7 +185,12 @@ namespace Pratfall
         public void PauseAnimation() => paused = true;
         public void ResumeAnimation() => paused = false;
         public void Stop() => simulating = false;
-        public float GroundBelow(Vector3 point, float depth) => ground <= point.Y && ground >= point.Y - depth ? ground : float.NaN;
+
+        public float FindGround(Vector3 from, Vector3 direction, float range)
+        {
+            float distance = (ground - from.Y) / direction.Y;
+            return distance >= 0 && distance <= range ? distance : float.NaN;
+        }
 
         public void Start(Bodies bodies)
         {

@@ -10,7 +10,6 @@ namespace UnityEngine
     {
         public float x, y, z;
         public Vector3(float x, float y, float z) => (this.x, this.y, this.z) = (x, y, z);
-        public static extern Vector3 down { get; }
     }
 
     public struct Quaternion
