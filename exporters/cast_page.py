@@ -79,7 +79,7 @@ def _figures(report: Mapping[str, Any]) -> str:
     try:
         reduction, bodies = report["reduction"], len(report["ragdoll"]["bodies"])
         sizes = count(len(reduction["kept"]), "bone"), count(bodies, "body", "bodies")
-        return " · ".join([*sizes, f"{reduction['rms_pct']:.2f}% skin error"])
+        return " · ".join([*sizes, f"{reduction['rms_pct']:.2f}% error"])
     except (LookupError, TypeError, ValueError):
         return ""
 

@@ -44,11 +44,19 @@ def parse_json(text: str) -> Any:
     try:
         value = json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
-        merging = "\n<<<<<<< " in text
-        remedy = "Finish the merge: it holds conflict markers." if merging else "Mend that place."
+        remedy = remedy_for(text, "Mend that place.")
         raise InputError(f"It is not valid JSON ({error}).", remedy) from None
     check_plain(value)
     return value
+
+
+def remedy_for(text: str, otherwise: str) -> str:
+    """For text that does not parse: what is hard to see in it, if there is any such thing."""
+    if re.search(r"(?m)^<<<<<<< ", text):
+        return "Finish the merge: it holds conflict markers."
+    if re.search("[\xa0\u200b\u2018\u2019\u201c\u201d]", text):
+        return f"{otherwise} Look for curly quotes and no-break spaces, as pasting brings."
+    return otherwise
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..rigs.findings import InputError, unknown_name
+from ..rigs.ragdoll.feel import feel_of
 from ..rigs.recipe import Recipe
 from .documents import check_plain, read_text
 from .recipe_paths import Settings, anchored, path_from, path_text, relative_to, slashed
@@ -82,10 +83,13 @@ class RecipeFile:
     def check_tables(self, others: Iterable[Path]) -> None:
         """Refuses a table that is for no source of the cast, nor one of these."""
         patterns = [path_from(self.path.parent, entry) for entry in self.sources]
-        known = [*others, *(path for entry in patterns for path in find_sources(entry))]
+        listed = [path for entry in patterns for path in find_sources(entry)]
+        if not any(map(os.path.exists, listed)):
+            return  # as where only the packages are checked out
+        known = [*others, *listed]
         used = {key for source in known for key in self.keys_for(source)}
         for key in self.characters:
-            if self.sources and key not in used and not glob.has_magic(key):
+            if key not in used and not glob.has_magic(key):
                 names = [spelling for source in known for spelling in self._spellings(source)[::2]]
                 raise unknown_name("character", key, names).in_file(self.path)
 
@@ -161,6 +165,7 @@ def _settings(value: Any, place: str, folder: Path) -> dict[str, Any]:
             raise InputError(f'"{key}" is not a setting.', "Move it above the first table.")
         check_plain(table)
         recipe = Recipe().updated(table)
+        feel_of(recipe)  # refused once, not after loading each character
     except InputError as error:
         raise InputError(f"In [{place}]: {error.cause}", error.remedy) from None
     return anchored({key: getattr(recipe, key) for key in table}, folder)

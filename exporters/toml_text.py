@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..rigs.findings import InputError
+from .documents import remedy_for
 
 Keys = tuple[str, ...]
 
@@ -29,7 +30,7 @@ def parse_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(_STRINGS.sub(mend, text))
     except (ValueError, RecursionError) as error:
-        remedy = 'Mend that place. Text goes in straight quotes, as in feel = "stiff".'
+        remedy = remedy_for(text, 'Mend that place. Text goes in quotes, as in feel = "stiff".')
         raise InputError(f"It is not valid TOML: {error}.", remedy) from None
 
 

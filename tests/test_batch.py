@@ -210,10 +210,11 @@ def test_a_worker_that_hangs_or_crashes_is_replaced(tmp_path):
         except InputError as error:
             said.append(str(error))
 
-    work_through([[signal.SIGSTOP, signal.SIGSEGV, None]], handle, 1, 600)
+    # The last crash is in a worker that has been used, so it is not held against the file.
+    work_through([[signal.SIGSTOP, signal.SIGSEGV, None, signal.SIGSEGV]], handle, 1, 600)
     assert said[0].startswith(f"{source}: It was stopped after 0.3 s")
     assert said[1].startswith(f"{source}: Blender crashed on it (Segmentation fault")
-    assert said[2] == "humanoid"
+    assert said[2:] == ["humanoid"] * 2
 
 
 def is_alive(pid):

@@ -117,6 +117,8 @@ def test_it_means_the_same_however_it_is_saved(path, saved):
         ("mass-ratio", "mass-ration", 'Did you mean "mass-ratio"?'),
         ("bones = 18", 'bones = "18"', "Give a whole number"),
         ("bones = 18", "bones = 18 20", "line 10"),
+        ("bones = 18", "bones\xa0= 18", "no-break spaces"),
+        ("stiff", "Stiff", 'Did you mean "stiff"?'),
         ("[defaults]", "", "Put it under [defaults]"),
         ("bones = 18", 'out = "x"', "above the first table"),
         ("bones = 24", 'name = "../../outside"', "no folder"),

@@ -80,10 +80,8 @@ class Builder:
         started, key = time.time(), records.key_of(source, member.settings)
         try:
             reply = await worker.ask("build", source, folder=folder, settings=member.settings)
-        except BaseException:
-            await worker.stop()
-            clear_leftovers(folder)
-            raise
+        finally:
+            clear_leftovers(folder)  # of a worker that was stopped
         inputs = map(Path, reply["files"])
         record = records.Record(
             source=path_text(source.resolve(), self.out.resolve()),

@@ -25,32 +25,53 @@ ONE_THREAD = dict.fromkeys(
     ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 _LONGEST_REPLY = 2**28
+_MOST_SERVED = 25  # Blender's memory only grows
+
+
+class _Crash(Exception):
+    def explained(self) -> InputError:
+        (status,) = self.args
+        if status == -9:
+            cause = "Blender was killed while at work on it, most likely for lack of memory."
+            return InputError(cause, "Use fewer --jobs, or a lighter character.")
+        how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        remedy = "It may be damaged: see that it opens in Blender, and save or export it again."
+        return InputError(f"Blender crashed on it ({how}).", remedy)
 
 
 class Worker:
-    """Starts its process when first asked, and a new one after any trouble."""
+    """Starts its process when first asked, and a new one after a crash or a hang."""
 
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
         self.process: Process | None = None
+        self._served = 0  # by this process
         self._scratch = ExitStack()
 
     async def ask(self, job: str, source: Path, **arguments: Any) -> dict[str, Any]:
-        request = json.dumps(
-            {"job": job, "arguments": {"source": source, **arguments}}, default=str
-        )
-        try:
-            async with asyncio.timeout(self.timeout):
-                reply = await self._exchange(request)
-        except TimeoutError:
-            reply = {
-                "error": {
-                    "cause": f"It was stopped after {self.timeout:g} s, as Blender may hang on it.",
-                    "remedy": "See that it opens in Blender. If it is only heavy, raise --timeout.",
-                }
-            }
+        request = {"job": job, "arguments": {"source": source, **arguments}}
+        reply = None
+        while not reply:
+            used = self._served > 0
+            try:
+                async with asyncio.timeout(self.timeout):
+                    reply = await self._exchange(json.dumps(request, default=str))
+            except TimeoutError:
+                await self.stop()
+                cause = f"It was stopped after {self.timeout:g} s, as Blender may hang on it."
+                remedy = "See that it opens in Blender. If it is only heavy, raise --timeout."
+                raise InputError(cause, remedy, source) from None
+            except asyncio.CancelledError:
+                await self.stop()
+                raise
+            except _Crash as crash:
+                await self.stop()
+                if not used:  # else an earlier file may be to blame, and this one gets another go
+                    raise crash.explained().in_file(source) from None
+        self._served += 1
+        if self._served >= _MOST_SERVED:
+            await self.stop()
         if "error" in reply:
-            await self.stop()  # whatever state Blender was left in, the next file does not meet it
             raise InputError(**reply["error"]).in_file(source)
         return dict(reply["result"])
 
@@ -62,7 +83,7 @@ class Worker:
         return self.process
 
     async def stop(self) -> None:
-        process, self.process = self.process, None
+        process, self.process, self._served = self.process, None, 0
         if process:
             with suppress(ProcessLookupError):
                 process.kill()
@@ -76,16 +97,7 @@ class Worker:
         async for line in process.stdout:
             if line.startswith(MARK.encode()) and line.endswith(b"\n"):
                 return dict(json.loads(line[len(MARK) :]))
-        return {"error": _crash(await process.wait())}
-
-
-def _crash(status: int) -> dict[str, str]:
-    if status == -9:
-        cause = "Blender was killed while at work on it, most likely for lack of memory."
-        return {"cause": cause, "remedy": "Use fewer --jobs, or a lighter character."}
-    how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-    remedy = "The file may be damaged: see that it opens in Blender, and save or export it again."
-    return {"cause": f"Blender crashed on it ({how}).", "remedy": remedy}
+        raise _Crash(await process.wait())
 
 
 async def _start(scratch: str) -> Process:
@@ -115,7 +127,7 @@ def _command() -> tuple[list[str], dict[str, str]]:
 
 
 def default_jobs() -> int:
-    """One for each core, up to four: a worker takes about half a gigabyte."""
+    """One for each core, up to four: each holds a whole Blender."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     return min(cores, 4)
 

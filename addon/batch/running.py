@@ -73,6 +73,8 @@ def write_index(out: Path, outcomes: Sequence[Outcome]) -> Path | None:
     path, cards = out / INDEX_NAME, []
     built = {outcome.name: outcome for outcome in outcomes if outcome.package}
     refused = [outcome for outcome in outcomes if outcome.error]
+    if not built and len(refused) < 2:
+        return None
     for folder in dict.fromkeys([*recorded_packages(out), *(out / name for name in built)]):
         record = read_record(folder)
         outcome = built.get(folder.name)
@@ -80,7 +82,7 @@ def write_index(out: Path, outcomes: Sequence[Outcome]) -> Path | None:
             outcome = Outcome(Path(record.source), folder.name, record.found(), package=folder)
         if outcome:
             cards.append(Card(outcome, record.picture if record else "", stored_report(folder)))
-    if not (is_cast_page(path) if path.exists() else cards and len(cards) + len(refused) > 1):
+    if not (is_cast_page(path) if path.exists() else built and len(cards) + len(refused) > 1):
         return None
     write_file(path, cast_html([*cards, *map(Card, refused)]))
     return path

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from ... import __version__
 from ...exporters.recipe_paths import anchored
 from ...rigs.findings import InputError, unknown_name
+from ...rigs.ragdoll.feel import feel_of
 from ...rigs.recipe import Recipe
 from ..batch.pool import DEFAULT_TIMEOUT
 
@@ -110,7 +111,7 @@ def _add_steps(parser: ArgumentParser) -> None:
     add("--keep", action="append", metavar="GLOB", help="bones that must stay")
     add("--skeleton", metavar="FILE.pratfall", help="freeze an earlier package's bones and clips")
     add("--fit-clips", action="append", metavar="GLOB", help="the clips that steer the fit (all)")
-    add("--humanoid", action="store_const", const=True, help="refit rotations only, for Unity")
+    add("--humanoid", action=BooleanOptionalAction, help="refit rotations only, for Unity")
     add("--ragdoll", metavar="six|eleven|auto|FILE", help="a layout, or a ragdoll to carry over")
     add("--body", dest="bodies", action="append", metavar="BONE", help="pick the ragdoll's bones")
     add("--feel", metavar="cartoon|realistic|stiff", help=f"how the ragdoll moves ({usual.feel})")
@@ -176,5 +177,5 @@ def settings_of(options: Namespace) -> dict[str, Any]:
             if "=" not in pair:
                 raise InputError(f'"{pair}" is no pair.', f"Write it as {_PAIRS[setting]}.")
         settings[setting] = dict(pair.split("=", 1) for pair in settings[setting])
-    Recipe().updated(settings)
+    feel_of(Recipe().updated(settings))
     return anchored(settings, Path())
