@@ -68,7 +68,7 @@ def _perform(body: Body, move: Move, idle: Floats, times: Floats, side: float | 
         _step(body, poses, idle, times, tracks, firm)
     for link in body.limbs:
         if link not in (*body.steered, *stiff):
-            dangle(body, poses, link, limp * ramp(times, 0.3, 0), ramp(times, 0, 0.05), firm)
+            dangle(body, poses, link, limp * ramp(times, 0.3, 0), ramp(times, 0, 0.12), firm)
     drape(body, poses, limp, firm)
     return poses
 

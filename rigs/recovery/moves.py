@@ -237,7 +237,7 @@ STAND_UP = Move(
     keys=(
         Key(0.00, -0.45, height=0, lie=1, roll=5, nod=-30, look=14, wag=14, limp=1, shoulders=0),
         Key(0.18, -0.45, height=0, lie=1, roll=3, nod=-18, look=6, wag=20, limp=0.7, shoulders=0),
-        Key(0.38, -0.47, height=0, lie=0.9, roll=3, nod=-4, wag=6, limp=0.55, shoulders=0.35),
+        Key(0.38, -0.47, height=0, lie=0.9, roll=3, nod=-4, wag=6, limp=0.55, pitch=-7),
         *_RISE,
     ),
     tracks={

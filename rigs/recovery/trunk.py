@@ -122,7 +122,7 @@ def _tilts(body: Body, unposed: Floats, keyed: Channels, idle: Floats) -> Floats
         body, poses, trials, y, idle, effort
     )
     costs = np.where(trials["shoulders"] == 0, lying, rising)
-    costs[(trials["grounded"] == 1) & (trials["tilt"] > (25 if body.upright else 12.5))] = np.inf
+    costs[(trials["grounded"] == 1) & (trials["tilt"] > (25 if body.upright else 5))] = np.inf
     return np.where(keyed["height"] > 0.9, 0, _TILTS[costs.reshape(shape).argmin(1)])
 
 
