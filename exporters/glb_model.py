@@ -26,6 +26,8 @@ def finish_model(data: bytes, character: Character, object_names: Mapping[str, s
     for name, local in zip(skeleton.names, skeleton.to_local(character.reference), strict=True):
         _place(nodes[joints[name]], local)
     for skin in glb.document["skins"]:
+        # Without it, Blender's importer takes the top joint's node for that joint's bind pose.
+        skin["skeleton"] = joints[skeleton.names[0]]
         bones = skeleton.indices(nodes[joint]["name"] for joint in skin["joints"])
         glb.overwrite(skin["inverseBindMatrices"], skeleton.inverse_bind[bones].transpose(0, 2, 1))
     objects = {n["name"]: index for index, n in enumerate(nodes) if index not in joints.values()}

@@ -136,9 +136,10 @@ def test_one_sided_clips_give_both_sides_the_same_weights(character):
 
 @pytest.mark.characters
 def test_blender_measures_the_written_model_as_the_report_does(built):
-    tool, (folder, result) = folder_from("PRATFALL_TOOLS") / "skin_error.py", built("m2m_horse")
-    command = [sys.executable, tool, source_of("m2m_horse"), folder / "m2m_horse.glb"]
-    printed = subprocess.run([*command, "--samples", "17"], capture_output=True, text=True).stdout
+    name = "gdquest_mannequiny"  # its bind pose leans, and must come back into Blender as it is
+    tool, (folder, result) = folder_from("PRATFALL_TOOLS") / "skin_error.py", built(name)
+    command = [sys.executable, tool, source_of(name), folder / f"{name}.glb", "--samples", "17"]
+    printed = subprocess.run(command, capture_output=True, text=True).stdout
     found = json.loads(next(line for line in printed.splitlines() if line.startswith('{"bones"')))
-    assert found["rms_pct"] <= TARGETS["m2m_horse"] and not found["missing_clips"]
+    assert found["rms_pct"] <= TARGETS[name] and not found["missing_clips"]
     assert found["rms_pct"] == pytest.approx(result.reduction.figures.rms_pct, rel=0.1)
