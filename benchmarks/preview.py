@@ -1,12 +1,13 @@
 """Times the preview's slider against a plain frame change on the same character.
 
-    python benchmarks/preview.py [SOURCE...]        by default, the samples
+    python benchmarks/preview.py [SOURCE...]        by default $PRATFALL_CHARACTERS, or the samples
 
-Both are timed until Blender has evaluated the bones and the skin, in CPU time, in alternate
-blocks. The plain change is timed on the reduced copy, playing a get-up, with no preview running;
-and on the preview itself. The ratio is against the quicker. Exits 1 if any is over 2.
+Each is timed until Blender has evaluated the bones and the skin, in CPU time. The plain change is
+timed on the source playing a clip, before Pratfall has added anything, and again on the preview.
+The slider moves the colliders too. The ratio is against the quicker change; over 2 exits 1.
 """
 
+import math
 import os
 import sys
 import time
@@ -15,14 +16,16 @@ from pathlib import Path
 from statistics import median
 
 import bpy
+from harness import characters, print_table
 
 import pratfall
 from pratfall.addon.loading import find_armature
 from pratfall.addon.scene import links
+from pratfall.addon.scene.actions import assign
 from pratfall.addon.scene.files import open_file
+from pratfall.addon.scene.takes import find_takes
 
 LIMIT, BLOCKS, STEPS = 2.0, 9, 30
-SAMPLES = Path(__file__).parent.parent / "samples"
 
 
 def milliseconds(change: Callable[[int], None]) -> float:
@@ -37,28 +40,33 @@ def measure(path: Path) -> tuple[float, float, float]:
     open_file(path)
     source, scene = find_armature(), bpy.context.scene
     bpy.context.view_layer.objects.active = source
-    bpy.ops.pratfall.bake_recovery()
-    bpy.ops.pratfall.edit_clip(clip="GetUp_FaceUp")
-    on_copy = median(milliseconds(scene.frame_set) for _ in range(BLOCKS))
+    takes = find_takes(source, [])
+    if takes:
+        assign(source, takes[0].action, takes[0].slot)
+    plain = median(milliseconds(scene.frame_set) for _ in range(BLOCKS)) if takes else math.inf
+    bpy.ops.pratfall.build_ragdoll()
     bpy.ops.pratfall.preview_blend()
     rig = links.preview_of(source)
+    assert rig
     rest = rig[links.PREVIEW]["rest"]
     frames, scrubs = [], []
     for _ in range(BLOCKS):
         frames.append(milliseconds(lambda step: scene.frame_set(rest + step)))
         scrubs.append(milliseconds(lambda step: setattr(rig, "pratfall_ui_lerp", step / STEPS)))
-    return on_copy, median(frames), median(scrubs)
+    return plain, median(frames), median(scrubs)
 
 
 def main() -> int:
     pratfall.register()
-    default = [SAMPLES / name for name in ("hunter.blend", "brute.fbx", "monster.glb")]
-    rows = {path.stem: measure(path) for path in [*map(Path, sys.argv[1:])] or default}
-    print("| Character | Frame, copy (ms) | Frame, preview (ms) | Slider (ms) | Ratio |")
-    print("|---|--:|--:|--:|--:|")
+    rows = {
+        path.stem: measure(path) for path in [*map(Path, sys.argv[1:])] or characters().values()
+    }
     ratios = {name: scrub / min(plain) for name, (*plain, scrub) in rows.items()}
-    for name, times in rows.items():
-        print(f"| {name} | " + " | ".join(f"{n:.2f}" for n in (*times, ratios[name])) + " |")
+    print_table(
+        "Milliseconds for one step",
+        ["Character", "Frame, source", "Frame, preview", "Slider", "Ratio"],
+        ([name, *(f"{n:.2f}" for n in (*times, ratios[name]))] for name, times in rows.items()),
+    )
     return int(max(ratios.values()) > LIMIT)
 
 

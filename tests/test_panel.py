@@ -16,8 +16,8 @@ from artist import (  # noqa: F401
 from pratfall.addon.scene import links, preview, stored
 from pratfall.addon.scene.access import TO_Y_UP, array_of, matrices
 from pratfall.addon.scene.heat import HEAT
+from pratfall.addon.ui.fields import PREFIX
 from pratfall.addon.ui.previewing import findings_of
-from pratfall.addon.ui.properties import PREFIX
 from pratfall.exporters.recipe_file import read_settings
 from pratfall.rigs.blend import align_root, blend, cache_pose, get_up
 from pratfall.rigs.recipe import Recipe

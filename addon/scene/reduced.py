@@ -29,11 +29,6 @@ def write_double(
     rig, parts = write_character(character, name, originals, TO_Z_UP)
     rig[links.SOURCE] = source
     rig.data.display_type, rig.show_in_front = "STICK", source.show_in_front
-    for bone in rig.pose.bones:
-        bone.bone[BONE] = bone.name
-        link = bone.constraints.new("COPY_TRANSFORMS")
-        link.name, link.mute, link.show_expanded = links.BONE_LINK, True, False
-        link.target, link.subtarget = source, bone.name
     links.gather(source, [rig])
     _place(rig, character)
     _adopt(source, parts, label)
@@ -80,6 +75,7 @@ def write_copy(
         if copy:
             remove_double(copy)
         kept, (copy, parts) = {}, write_double(source, character, "reduced")
+        _link_bones(copy, source)
     copy[HEIGHT] = character.height
     for part in (part for part in character.skin.parts if not part.is_attached):
         note_weights(parts[part.name], character, part, edits.weights.get(part.name))
@@ -96,6 +92,14 @@ def write_copy(
         )
         action[WRITTEN] = "" if clip.name in edits.clips else checksum(action)
     return copy, parts
+
+
+def _link_bones(copy: bpy.types.Object, source: bpy.types.Object) -> None:
+    for bone in copy.pose.bones:
+        bone.bone[BONE] = bone.name
+        link = bone.constraints.new("COPY_TRANSFORMS")
+        link.name, link.mute, link.show_expanded = links.BONE_LINK, True, False
+        link.target, link.subtarget = source, bone.name
 
 
 def _has_bones_of(copy: bpy.types.Object, character: Character) -> bool:

@@ -9,7 +9,7 @@ import bpy
 from ..scene import links
 from ..scene.stored import notes_of
 from .active import active_character
-from .properties import PREFIX
+from .fields import PREFIX
 from .session import recipe_shown
 
 _LETTER_PIXELS = 6.4  # an average letter's width, at an interface scale of 1

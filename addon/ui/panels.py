@@ -14,10 +14,10 @@ from ..scene.stored import load_recipe, notes_of
 from . import applying
 from .active import active_character, obstacle
 from .drawing import InSidebar, StepPanel, button, changed_since_copy, fields, paragraph, switch
+from .fields import PREFIX
 from .files import DEFAULT_FOLDER, exported_report
 from .overlay import shows_heat
 from .previewing import findings_of
-from .properties import PREFIX
 from .session import checked_state, memory, ragdoll_shown, recipe_shown
 
 _READING = ("height", "add_clips", "meshes", "roles")

@@ -10,11 +10,12 @@ from ..scene.stored import notes_of
 from . import applying
 from .active import active_object
 from .drawing import StepPanel, button, fields, paragraph
-from .properties import parts_at
 from .session import ragdoll_shown, recipe_shown
 from .transfer import NO_DONOR, chosen_file, parties
+from .tuning_fields import parts_at
 
 _SIZES = {"capsule": ("radius", "half_height"), "box": ("half_extents",), "sphere": ("radius",)}
+_WAYS = {"override": "yours", "position": "place", "automatic": ""}
 _DOUBTFUL = ("none", "heir", "position")  # ways to match a bone that deserve a look
 
 
@@ -64,7 +65,9 @@ def _draw_bodies(layout: bpy.types.UILayout, ragdoll: Ragdoll) -> None:
     grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
     for bone in ragdoll.rows:
         chosen = bool(body and body.bone == bone)
-        button(grid, "select_body", {"bone": bone}, text=bone, depress=chosen, translate=False)
+        button(
+            grid, "select_body", {"bone": bone}, text=_short(bone), depress=chosen, translate=False
+        )
     row = layout.row(align=True)
     button(row, "add_body", text="Add", icon="ADD")
     button(row, "remove_body", text="Remove", icon="REMOVE")
@@ -108,16 +111,21 @@ def _draw_map(layout: bpy.types.UILayout, target: bpy.types.Object) -> None:
     layout.label(text=f"{target.name}: {state}", icon=icon, translate=False)
     column = layout.column(align=True)
     for body, bone, how in notes["bone_map"]:
-        row = column.row(align=True)
-        row.alert = how in _DOUBTFUL
-        row.label(text=body, translate=False)
-        text = bone or ("(left out)" if how == "override" else "(no match)")
-        button(
-            row, "correct_match", {"target": target.name, "body": body}, text=text, translate=False
-        )
-        faint = row.row()
+        split = column.split(factor=0.38, align=True)
+        split.alert = how in _DOUBTFUL
+        split.label(text=_short(body), translate=False)
+        split = split.split(factor=0.68, align=True)
+        text = _short(bone) or ("(left out)" if how == "override" else "(no match)")
+        values = {"target": target.name, "body": body}
+        button(split, "correct_match", values, text=text, translate=False)
+        faint = split.row()
         faint.active = False
-        faint.label(text=f" {how.split()[0]}")
+        faint.label(text=" " + _WAYS.get(how, how.split()[-1]))
+
+
+def _short(bone: str) -> str:
+    """Without a namespace, which would be all that fits."""
+    return bone.rpartition(":")[2] or bone
 
 
 CLASSES = (PRATFALL_PT_ragdoll, PRATFALL_PT_transfer)

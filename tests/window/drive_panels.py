@@ -1,6 +1,6 @@
 """Drives every panel in a real Blender window, with the zip installed, and saves pictures.
 
-    blender --python tests/window/drive_panels.py -- ZIP OUT CHARACTER SECOND_CHARACTER
+    blender --python tests/window/drive_panels.py -- ZIP OUT CHARACTER SECOND_CHARACTER [STEP...]
 
 Use a profile of its own, on an X display with xdotool. GRAB_SCREEN names a command that saves
 the screen as the PNG that it is given (default: grab-screen). Blender exits 1 if a step fails.
@@ -18,7 +18,8 @@ import bpy
 import numpy as np
 from mathutils import Euler, Matrix, Vector
 
-ZIP, OUT, CHARACTER, SECOND = (Path(arg).resolve() for arg in sys.argv[sys.argv.index("--") + 1 :])
+ARGUMENTS = sys.argv[sys.argv.index("--") + 1 :]
+ZIP, OUT, CHARACTER, SECOND = (Path(argument).resolve() for argument in ARGUMENTS[:4])
 PANELS = (
     *("main", "character", "reduce", "ragdoll", "transfer", "recovery", "preview", "findings"),
     "export",
@@ -323,9 +324,10 @@ def transfer(source):
     links, stored, meshes = (module(f"scene.{name}") for name in ("links", "stored", "meshes"))
     with in_view():
         module("scene.showing").leave_mode()
+    bpy.context.scene.frame_set(50)
     other, copy = bring_in(SECOND), links.copy_of(source())
     top = next(obj for obj in (other.parent, other) if obj)
-    top.location.x += 0.25 * look_at([*copy.children, *meshes.belongings(other)])
+    top.location.x += 0.33 * look_at([*copy.children, *meshes.belongings(other)])
     with in_view():
         module("scene.showing").activate(other, alone=True)
     copy.select_set(True)
@@ -353,7 +355,11 @@ def transfer(source):
 def steps():
     try:
         name = yield from set_up()
-        for step in (make_package, reduce, ragdoll, recovery, preview, findings, export, transfer):
+        every = (make_package, reduce, ragdoll, recovery, preview, findings, export, transfer)
+        chosen = [step for step in every if step.__name__ in ARGUMENTS[4:]] or every
+        if make_package not in chosen:
+            yield from run("make_package")
+        for step in chosen:
             yield from step(lambda: bpy.data.objects[name])  # an undo makes objects anew
             print(f"{CHARACTER.stem}: {step.__name__} passed")
         yield from run("drop_test")
