@@ -10,6 +10,8 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from harness import print_table
+
 from pratfall.addon import pipeline, tasks
 from pratfall.addon.falls import validate_recovery
 from pratfall.exporters.report import report_html
@@ -47,13 +49,8 @@ def main() -> None:
     parser.add_argument("sources", nargs="+", type=Path)
     parser.add_argument("--falls", type=int, default=45)
     options = parser.parse_args()
-    # Blender's importers print, partly from C.
-    with os.fdopen(os.dup(1), "w") as out:
-        os.dup2(2, 1)
-        print("|", " | ".join(HEADINGS), "|", file=out)
-        print("|---" + "|--:" * (len(HEADINGS) - 1) + "|", file=out)
-        for source in options.sources:
-            print("|", " | ".join(row(source, options.falls)), "|", file=out, flush=True)
+    rows = [row(source, options.falls) for source in options.sources]  # Blender prints as it reads
+    print_table(f"The worst of {options.falls} falls, in percent of each limit", HEADINGS, rows)
 
 
 if __name__ == "__main__":
