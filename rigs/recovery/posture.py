@@ -45,7 +45,7 @@ def _belly_is_clear(body: Body, pose: Floats) -> bool:
 def _feet_are_under(body: Body, pose: Floats) -> bool:
     slopes = [unit(link.tip(pose) - link.root(pose))[1] for link in body.legs]
     # A round back lets the legs hang too, but keeps the chest level.
-    return body.rises_like_us and max(slopes) < -0.7 and body.sky(pose) @ body.belly < 0.4
+    return bool(body.rises_like_us and max(slopes) < -0.7 and body.sky(pose) @ body.belly < 0.4)
 
 
 def why_not_lying(body: Body, pose: Floats, lying: Lying) -> str:
