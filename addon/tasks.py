@@ -40,11 +40,11 @@ def open_source(source: Path, settings: Settings) -> tuple[bpy.types.Object, Rec
 def build(source: Path, folder: Path, settings: Settings) -> Result:
     """Writes the package into `folder`, also when a check fails."""
     with blamed_on(source):
-        with watching_files() as opened:
-            armature, recipe = open_source(source, settings)
-            result = pipeline.prepare(armature, recipe, folder.name)
-        check_spares(folder, opened)
+        armature, recipe = open_source(source, settings)
         note_files(file for path in paths_in(recipe.settings()) for file in _with_package(path))
+        with watching_files() as opened:
+            result = pipeline.prepare(armature, recipe, folder.name)
+        check_spares(folder, [source, *opened])
         notes = pipeline.export_package(result, recipe, folder)
     return replace(result, findings=[*result.findings, *notes])
 

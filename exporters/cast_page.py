@@ -12,7 +12,6 @@ from urllib.parse import quote
 from .outcome import EXIT_CODES, Outcome, printable
 from .report.markup import Html, count, join, tag
 
-INDEX_NAME = "index.html"
 _HEAD = Html(
     '<meta charset="utf-8"><meta name="generator" content="Pratfall">'
     '<meta name="viewport" content="width=device-width, initial-scale=1">'

@@ -1,5 +1,8 @@
 """How much input is too much. Each limit is far above real use: past it lies a mistake."""
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from .findings import InputError
 
 LIMITS = {
@@ -10,6 +13,13 @@ LIMITS = {
     "frames": (100_000, "Look for a stray key far from the others, or split the clip."),
     "bone poses": (30_000_000, "Remove the clips that the game does not play."),  # bones * frames
 }
+
+
+def check_finite(subject: str, *arrays: ArrayLike) -> None:
+    """Exporters do write NaN, as after a scale of zero."""
+    if not all(np.isfinite(values).all() for values in arrays):
+        cause = f"{subject} holds a number that is NaN or infinite."
+        raise InputError(cause, "Mend it where it was made, and export it again.")
 
 
 def check_limit(what: str, count: float, subject: str = "It") -> None:

@@ -114,6 +114,20 @@ def test_limits_hold_in_a_blend(tmp_path, monkeypatch, what):
         load_character(light(tmp_path / "hero.blend"), Recipe())
 
 
+@pytest.mark.parametrize("subject", ["mesh", "clip"])
+def test_nan_is_named(tmp_path, subject):
+    from pratfall.addon.scene.actions import slots
+
+    armature = open_light_hunter()
+    if subject == "mesh":
+        body_of(armature).shape_key_clear()
+        body_of(armature).data.vertices[0].co.x = float("nan")
+    else:
+        next(slots(bpy.data.actions[0]))[1][0].keyframe_points[0].co.y = float("nan")
+    with pytest.raises(InputError, match=f"The {subject} .* NaN"):
+        load_character(saved(tmp_path / "hero.blend"), Recipe())
+
+
 def test_a_stray_key_is_refused(tmp_path):
     from pratfall.addon.scene.actions import slots
 

@@ -117,6 +117,14 @@ def test_a_moved_cast_is_unchanged_and_keeps_its_verdicts(cast, monkeypatch):
     assert (cast / "out" / "index.html").read_text() == "my own page"
 
 
+def test_a_bad_file_is_not_opened_again_until_it_changes(cast, first_run, monkeypatch):
+    bad = Path(shutil.copy(first_run[0] / "art" / f"{MARKUP}.blend", cast / "art"))
+    monkeypatch.setattr(sys, "executable", "no worker starts")
+    assert "Blender cannot read it" in pratfall(cast, "build").err
+    bad.write_bytes(bad.read_bytes() + b"mended")
+    assert "no worker starts" in pratfall(cast, "build").err
+
+
 def test_the_bytes_are_the_same_in_any_folder_and_after_any_other_build(cast, first_run):
     order = (f"art/{MASTER}.GLB", "art/b/hero.blend")
     for out, sources in (("one", order), ("other", order[::-1])):
@@ -142,8 +150,9 @@ def test_a_change_to_any_input_or_output_is_noticed(tmp_path, monkeypatch):
     folder, (member,) = tmp_path / "packages" / "hero", gather([source], read_recipe(recipe), {})
 
     def current(**changes):
-        key = records.key_of(source, {**member.settings, **changes})
-        return records.read_record(folder).holds_for(source, key, folder)
+        record = records.read_record(folder)
+        whole = records.output_digests(folder) == record.outputs
+        return whole and record.holds_for(source, {**member.settings, **changes})
 
     for name in (
         *("art/hero.gltf", "art/light.bin", "art/coat.png", "master.pratfall"),

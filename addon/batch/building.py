@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -32,6 +32,7 @@ class Builder:
     cast: Sequence[Member]
     out: Path
     force: bool
+    _refusals: dict[Path, records.Refusal] = field(default_factory=dict)
 
     @cached_property
     def _needs(self) -> dict[Member, set[Member]]:
@@ -63,37 +64,49 @@ class Builder:
         source, folder = member.source, self.out / member.name
         with writing_to(folder):
             clear_leftovers(folder)
-        record = records.read_record(folder)
-        if (
-            record
-            and not self.force
-            and (kept := await _if_current(member, folder, record, worker))
-        ):
+        record = None if self.force else records.read_record(folder)
+        if record and (kept := await _if_current(member, folder, record, worker)):
             return kept
         diagnose(source, SOURCE_SUFFIXES)
         with writing_to(folder):
             check_replaceable(folder)
             check_spares(folder, [other.source for other in self.cast])
-            if not self.force:
-                _check_owner(member, folder, record)
-                self._check_master(member, folder)
-        started, key = time.time(), records.key_of(source, member.settings)
+        if not self.force:
+            _check_owner(member, folder, record)
+            self._check_master(member, folder)
+            refusal = records.read_refusal(folder)
+            if refusal and refusal.holds_for(source, member.settings):
+                raise InputError(refusal.cause, refusal.remedy)
+        return Outcome(source, member.name, await self._ask(member, folder, worker), package=folder)
+
+    def remember_refusals(self, outcomes: Sequence[Outcome]) -> None:
+        """Only beside packages: a run that fails altogether leaves nothing."""
+        if any(outcome.package for outcome in outcomes):
+            for folder, refusal in self._refusals.items():
+                records.remember(folder, refusal)
+
+    async def _ask(self, member: Member, folder: Path, worker: Worker) -> list[Finding]:
+        source, started = member.source, time.time()
+        key = records.key_of(source, member.settings)
         try:
             reply = await worker.ask("build", source, folder=folder, settings=member.settings)
         finally:
             clear_leftovers(folder)  # of a worker that was stopped
-        inputs = map(Path, reply["files"])
+        files = map(Path, reply["files"])
+        inputs = records.input_digests(files, source, folder, (started, time.time()))
+        if "refusal" in reply:
+            self._refusals[folder] = records.Refusal(key, inputs, *reply["refusal"])
+            raise InputError(*reply["refusal"])
         record = records.Record(
+            key,
+            inputs,
             source=path_text(source.resolve(), self.out.resolve()),
-            key=key,
-            inputs=records.input_digests(inputs, source, folder, (started, time.time())),
             outputs=records.output_digests(folder),
             findings=[found for found in reply["findings"] if found["code"] != "manifest-replaced"],
             picture=reply["picture"],
         )
-        records.write_record(folder, record)
-        findings = [Finding(**found) for found in reply["findings"]]
-        return Outcome(source, member.name, findings, package=folder)
+        records.remember(folder, record)
+        return [Finding(**found) for found in reply["findings"]]
 
     def _check_master(self, member: Member, folder: Path) -> None:
         """An edited manifest that others are built from is a source."""
@@ -109,10 +122,8 @@ async def _if_current(
     member: Member, folder: Path, record: records.Record, worker: Worker
 ) -> Outcome | None:
     source, manifest = member.source, folder / f"{folder.name}.pratfall"
-    if not (
-        manifest.is_file()
-        and record.holds_for(source, records.key_of(source, member.settings), folder)
-    ):
+    whole = manifest.is_file() and records.output_digests(folder) == record.outputs
+    if not (whole and record.holds_for(source, member.settings)):
         return None
     if not is_edited(folder):
         return Outcome(source, member.name, record.found(), package=folder, skipped=True)

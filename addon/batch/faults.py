@@ -10,9 +10,13 @@ def debugging() -> bool:
     return os.environ.get("PRATFALL_DEBUG", "") not in ("", "0")
 
 
-def as_input_error(error: Exception) -> InputError:
+def show_if_debugging(error: Exception) -> None:
     if debugging():
         traceback.print_exception(error)
+
+
+def as_input_error(error: Exception) -> InputError:
+    show_if_debugging(error)
     if isinstance(error, InputError):
         return error
     if isinstance(error, MemoryError):

@@ -9,13 +9,21 @@ from typing import Any
 from ...exporters.outcome import finding_json
 from ...exporters.recipe_paths import Settings
 from ...exporters.report import thumbnail_png
+from ...rigs.findings import InputError
 from .. import inspection, tasks
 from ..scene.files import watching_files
+from .faults import show_if_debugging
 
 
 def build(source: str, folder: str, settings: Settings) -> dict[str, Any]:
     with watching_files() as files:
-        result = tasks.build(Path(source), Path(folder), settings)
+        try:
+            result = tasks.build(Path(source), Path(folder), settings)
+        except InputError as error:
+            if error.file != source or "[Errno" in error.cause:
+                raise  # the fault of another file, or of the machine, may pass
+            show_if_debugging(error)
+            return {"refusal": [error.cause, error.remedy], "files": sorted(map(str, files))}
     return {
         "findings": list(map(finding_json, result.findings)),
         "files": sorted(map(str, files)),

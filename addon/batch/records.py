@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,12 +23,22 @@ _LAYERS = ("addon", "exporters", "rigs")
 
 
 @dataclass(frozen=True)
-class Record:
+class Origin:
     """No path in it is absolute, so that a moved or freshly cloned tree still counts as built."""
 
-    source: str  # counted from the output folder
     key: str
     inputs: Mapping[str, str]  # path, counted from the source's folder -> digest
+
+    def holds_for(self, source: Path, settings: Settings) -> bool:
+        home = source.resolve().parent
+        return self.key == key_of(source, settings) and all(
+            digest_of(home / path) == digest for path, digest in self.inputs.items()
+        )
+
+
+@dataclass(frozen=True)
+class Record(Origin):
+    source: str  # counted from the output folder
     outputs: Mapping[str, str]  # file of the package, but for the manifest -> digest
     findings: list[dict[str, Any]]
     picture: str
@@ -36,35 +46,50 @@ class Record:
     def found(self) -> list[Finding]:
         return [Finding(**finding) for finding in self.findings]
 
-    def holds_for(self, source: Path, key: str, folder: Path) -> bool:
-        home = source.resolve().parent
-        return (
-            key == self.key
-            and all(digest_of(home / path) == digest for path, digest in self.inputs.items())
-            and output_digests(folder) == self.outputs
-        )
+
+@dataclass(frozen=True)
+class Refusal(Origin):
+    """Of a source that only Blender could tell was bad, and that need not be opened again."""
+
+    cause: str
+    remedy: str
 
 
-def _record_path(folder: Path) -> Path:
-    return folder.parent / CACHE_NAME / f"{folder.name}.json"
+_Kind = TypeVar("_Kind", Record, Refusal)
+
+
+def _path(kind: type[Origin], folder: Path) -> Path:
+    return folder.parent / CACHE_NAME / f"{folder.name}.{kind.__name__.lower()}"
+
+
+def _read(kind: type[_Kind], folder: Path) -> _Kind | None:
+    try:
+        return kind(**json.loads(_path(kind, folder).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
 
 
 def read_record(folder: Path) -> Record | None:
-    try:
-        record = Record(**json.loads(_record_path(folder).read_bytes()))
-        record.found()
-    except (OSError, ValueError, TypeError):
-        return None
-    return record if folder.is_dir() else None
+    with suppress(TypeError):  # another version's findings
+        if (record := _read(Record, folder)) and folder.is_dir():
+            record.found()
+            return record
+    return None
+
+
+def read_refusal(folder: Path) -> Refusal | None:
+    return _read(Refusal, folder)
 
 
 def recorded_packages(out: Path) -> list[Path]:
-    return sorted(out / path.stem for path in (out / CACHE_NAME).glob("*.json"))
+    return sorted(out / path.stem for path in (out / CACHE_NAME).glob("*.record"))
 
 
-def write_record(folder: Path, record: Record) -> None:
-    with suppress(InputError):  # without its record, a package is merely built again
-        write_file(_record_path(folder), json.dumps(asdict(record)))
+def remember(folder: Path, origin: Origin) -> None:
+    with suppress(InputError):  # without it, a character is merely built again
+        write_file(_path(type(origin), folder), json.dumps(asdict(origin)))
+        if isinstance(origin, Record):
+            _path(Refusal, folder).unlink(missing_ok=True)
 
 
 def digest_of(path: Path) -> str:

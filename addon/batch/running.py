@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
-from ...exporters.cast_page import INDEX_NAME, Card, cast_html, is_cast_page
 from ...exporters.diagnosis import diagnose
 from ...exporters.manifest import read_manifest
 from ...exporters.manifest_edits import stored_report
@@ -15,7 +14,7 @@ from ...exporters.outcome import Outcome
 from ...exporters.recipe_paths import SOURCE_SUFFIXES
 from ...exporters.replacing import write_file
 from ...rigs.findings import Finding
-from .cast import Member, is_manifest
+from .cast import INDEX_NAME, Member, is_manifest
 from .faults import as_input_error
 from .pool import Worker, work_through
 from .records import read_record, recorded_packages
@@ -73,16 +72,23 @@ def write_index(out: Path, outcomes: Sequence[Outcome]) -> Path | None:
     path, cards = out / INDEX_NAME, []
     built = {outcome.name: outcome for outcome in outcomes if outcome.package}
     refused = [outcome for outcome in outcomes if outcome.error]
-    if not built and len(refused) < 2:
+    names = {*built, *(folder.name for folder in recorded_packages(out))}
+    if path.exists():
+        wanted = bool(built) or len(refused) > 1
+    else:
+        wanted = bool(built) and len(names) + len(refused) > 1
+    if not wanted:
         return None
-    for folder in dict.fromkeys([*recorded_packages(out), *(out / name for name in built)]):
-        record = read_record(folder)
-        outcome = built.get(folder.name)
-        if record and not outcome and all(other.name != folder.name for other in refused):
-            outcome = Outcome(Path(record.source), folder.name, record.found(), package=folder)
+    # It brings in most of the product, which a single build should not wait for.
+    from ...exporters.cast_page import Card, cast_html, is_cast_page
+
+    if path.exists() and not is_cast_page(path):
+        return None
+    for name in sorted(names):
+        record, outcome = read_record(out / name), built.get(name)
+        if record and not outcome and all(other.name != name for other in refused):
+            outcome = Outcome(Path(record.source), name, record.found(), package=out / name)
         if outcome:
-            cards.append(Card(outcome, record.picture if record else "", stored_report(folder)))
-    if not (is_cast_page(path) if path.exists() else built and len(cards) + len(refused) > 1):
-        return None
+            cards.append(Card(outcome, record.picture if record else "", stored_report(out / name)))
     write_file(path, cast_html([*cards, *map(Card, refused)]))
     return path

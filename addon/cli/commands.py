@@ -43,6 +43,7 @@ def build(options: Namespace, output: Output) -> int:
         if any(place.exists() and not place.is_dir() for place in (out, *out.parents)):
             raise InputError("A file is in the way of this folder.", "Choose another.", out)
         outcomes = _run(members, builder.waves(members), builder.build, options, output)
+    builder.remember_refusals(outcomes)
     return _conclude(outcomes, options, output, out)
 
 

@@ -1,10 +1,12 @@
 """Opens a source file in Blender."""
 
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from textwrap import shorten
 
 import bpy
 
@@ -60,12 +62,14 @@ def borrowed(path: Path) -> Iterator[list[bpy.types.Object]]:
 @contextmanager
 def _reading(path: Path, suffixes: tuple[str, ...]) -> Iterator[None]:
     diagnose(path, suffixes)
+    note_files([path, *(gltf_references(path) if path.suffix.lower() in _GLTF else ())])
     try:
         yield
     except (RuntimeError, OSError) as error:
+        if "MemoryError" in str(error):
+            raise MemoryError from error
         raise _unreadable(path, error) from error
-    note_files([path, *referred_files()])
-    note_files(gltf_references(path) if path.suffix.lower() in _GLTF else ())
+    note_files(referred_files())
 
 
 def _unreadable(path: Path, error: Exception) -> InputError:
@@ -76,7 +80,7 @@ def _unreadable(path: Path, error: Exception) -> InputError:
     remedy = "It may be damaged or cut short: export or copy it again."
     if suffix == ".blend":
         remedy = f"It may be damaged, cut short or too new for {blender}: save or copy it again."
-    return InputError(f"Blender cannot read it ({_last_line(error)}).", remedy, path)
+    return InputError(f"Blender cannot read it ({_reason(error, path)}).", remedy, path)
 
 
 def _import(path: Path) -> None:
@@ -106,6 +110,10 @@ def _append(path: Path) -> None:
             here.collection.objects.link(obj)
 
 
-def _last_line(error: Exception) -> str:
+def _reason(error: Exception, path: Path) -> str:
+    """The end of what may be a whole traceback, without the file's path."""
     lines = [line for line in str(error).splitlines() if line and not line.startswith("Location")]
-    return (lines or ["no reason given"])[-1].removeprefix("Error: ").strip()[:160]
+    quoted = f"""['"]{re.escape(str(path.resolve()))}['"]"""
+    last = (lines or [""])[-1].removeprefix("Error: ")
+    reason = re.sub(f"^.*{quoted}(?=.)| in file {quoted}", "", last).removeprefix(" failed")
+    return shorten(reason.strip(" :()."), 160, placeholder="...") or "no reason given"

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...rigs.anatomy.names import read_name
 from ...rigs.findings import Finding
+from ...rigs.input_limits import check_finite
 from ...rigs.skeleton import Skeleton
 from ...rigs.skin import Part, Skin
 from ...rigs.transforms import Floats, Ints, affine, apply, invert
@@ -190,6 +191,7 @@ def read_skin(
             if np.linalg.det(matrix) < 0:
                 triangles = triangles[:, ::-1]
             bones, weights = read_weights(resting, armature, skeleton, carrier)
+            check_finite(f'The mesh "{obj.name}"', points, weights)
             frames = np.tile(matrix[:3, :3], (count, 1, 1))
             pieces.append((points, triangles, bones, weights, frames, vertex_colours(resting)))
         parts.append(Part(obj.name, "body", start, start + count, carrier, matrix))

@@ -9,10 +9,10 @@ from ...rigs.anatomy.rig import Rig
 from ...rigs.anatomy.stand_in import stand_in_skin
 from ...rigs.clip import Clip
 from ...rigs.findings import InputError, unknown_name
-from ...rigs.input_limits import check_limit
+from ...rigs.input_limits import check_finite, check_limit
 from ...rigs.skeleton import Skeleton
 from ...rigs.transforms import Floats, affine, invert, rigid
-from .access import TO_Y_UP
+from .access import TO_Y_UP, matrices
 from .actions import sample_curve
 from .meshes import belongings, is_left_out, read_skin
 from .poses import PoseReader
@@ -40,6 +40,7 @@ def read_rig(armature: bpy.types.Object, meshes: Mapping[str, str], bare: bool =
     check_limit("vertices", sum(len(mesh.vertices) for mesh in shown))
     takes = find_takes(armature, objects)
     check_limit("bone poses", len(armature.data.bones) * sum(len(take.frames) for take in takes))
+    _check_numbers(armature, takes)
     reader = PoseReader(armature, takes)
     units = bpy.context.scene.unit_settings
     placement = affine(TO_Y_UP[:3, :3] * (1 if units.system == "NONE" else units.scale_length))
@@ -71,3 +72,10 @@ def read_rig(armature: bpy.types.Object, meshes: Mapping[str, str], bare: bool =
         placement=placement,
         origin=space[:3, 3],
     )
+
+
+def _check_numbers(armature: bpy.types.Object, takes: list[Take]) -> None:
+    rest = matrices(armature.data.bones, "matrix_local")
+    check_finite(f'The armature "{armature.name}"', rest, armature.matrix_world)
+    for take in takes:
+        check_finite(f'The clip "{take.name}"', *(keys for _, keys in take.curves))
