@@ -50,20 +50,33 @@ def _scratch_scene() -> Iterator[tuple[Any, list[Any]]]:
     made: list[Any] = []
     try:
         scene.render.fps = FPS
+        # Throughout, since a change to any rigid body resets the cache of the context's scene.
         with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
             bpy.ops.rigidbody.world_add()
             bpy.context.evaluated_depsgraph_get()  # only a graph made active like this simulates
-        world = scene.rigidbody_world
-        world.collection = bpy.data.collections.new("Pratfall Bodies")
-        world.constraints = bpy.data.collections.new("Pratfall Joints")
-        made += [world.collection, world.constraints]
-        world.substeps_per_frame, world.solver_iterations = _SUBSTEPS, _ITERATIONS
-        yield scene, made
+            world = scene.rigidbody_world
+            try:
+                world.collection = bpy.data.collections.new("Pratfall Bodies")
+                world.constraints = bpy.data.collections.new("Pratfall Joints")
+                made += [world.collection, world.constraints]
+                world.substeps_per_frame, world.solver_iterations = _SUBSTEPS, _ITERATIONS
+                yield scene, made
+            finally:
+                _empty_world(scene)
     finally:
-        # The scene first, while it holds its bodies: Blender takes a body that it cannot find in
-        # its own world out of the user's, and crashes.
         bpy.data.scenes.remove(scene)
         bpy.data.batch_remove(made)
+
+
+def _empty_world(scene: Any) -> None:
+    """Deleting a live rigid body takes it out of every scene's world, which corrupts the user's."""
+    world, operators = scene.rigidbody_world, bpy.ops.rigidbody
+    removals = [(obj, operators.constraint_remove) for obj in world.constraints.objects]
+    removals += [(obj, operators.object_remove) for obj in world.collection.objects]
+    for obj, remove in removals:
+        scene.view_layers[0].objects.active = obj
+        with bpy.context.temp_override(object=obj, active_object=obj):
+            remove()
 
 
 class _Stage:
