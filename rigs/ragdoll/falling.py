@@ -77,7 +77,7 @@ def body_motions(character: Character, ragdoll: Ragdoll, poses: Floats) -> Float
 def starting_motions(
     character: Character, ragdoll: Ragdoll, pose: Floats, allowed: Callable[[Joint, Floats], Floats]
 ) -> Floats:
-    """The bodies as near to `pose` as their `allowed` turns, each other and the floor let them be."""
+    """The bodies as near to `pose` as the `allowed` turns, each other and the floor permit."""
     wanted, pairs = body_motions(character, ragdoll, pose), colliding_pairs(ragdoll)
     for share in np.linspace(0, 1, 6):  # wedged limbs ease back toward the reference pose
         motions = assemble(ragdoll, mix(wanted, wanted[ragdoll.top], share), allowed)

@@ -30,7 +30,7 @@ FEELS = {
         bounciness=0.55,
         linear_damping=0.5,
         angular_damping=2.0,
-        limb_damping=5.0,
+        limb_damping=8.0,
         relax_seconds=0.15,
     ),
     "realistic": Feel(
@@ -41,7 +41,7 @@ FEELS = {
         bounciness=0.05,
         linear_damping=0.5,
         angular_damping=2.5,
-        limb_damping=7.0,
+        limb_damping=10.0,
         relax_seconds=0.25,
     ),
     "stiff": Feel(
@@ -52,7 +52,7 @@ FEELS = {
         bounciness=0.1,
         linear_damping=0.5,
         angular_damping=3.0,
-        limb_damping=9.0,
+        limb_damping=14.0,
         relax_seconds=0.4,
     ),
 }

@@ -66,7 +66,7 @@ class Surface:
             upper, end = skeleton.indices([arm.upper, arm.end])
             shoulder, wrist = character.reference[[upper, end], :3, 3]
             hand = np.flatnonzero((skeleton.subtrees[end] & ~self.worn)[self.bones])
-            reach = np.linalg.norm(self.corners.reshape(-1, 3)[hand] - wrist, axis=1)
+            reach = np.linalg.norm(self.corners[hand // 3] - wrist, axis=2).max(1)
             sleeve = self.bone_areas[skeleton.subtrees[upper] & ~skeleton.subtrees[end]].sum()
             if sleeve > 0 and len(hand):
                 hands.append((hand, reach, np.linalg.norm(wrist - shoulder), sleeve))
