@@ -45,9 +45,11 @@ def build_command(source: Path, out: Path, *flags: object) -> list[str]:
 def build(source: Path, out: Path, *flags: object) -> tuple[Path, dict[str, Any]]:
     """The GLB, and the report's figures on the reduction."""
     cost_of(build_command(source, out, "--formats", "glb", *flags))
-    folder = out / source.stem
-    report = json.loads((folder / "report.json").read_text(encoding="utf-8"))
-    return folder / f"{source.stem}.glb", report["reduction"]
+    return out / source.stem / f"{source.stem}.glb", read_report(out / source.stem)
+
+
+def read_report(package: Path) -> dict[str, Any]:
+    return dict(json.loads((package / "report.json").read_text(encoding="utf-8"))["reduction"])
 
 
 def cost_of(command: Sequence[str]) -> Cost:

@@ -13,7 +13,18 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from harness import HERE, Cost, build, build_command, characters, cost_of, print_table, python, tool
+from harness import (
+    HERE,
+    Cost,
+    build,
+    build_command,
+    characters,
+    cost_of,
+    print_table,
+    python,
+    read_report,
+    tool,
+)
 
 LARGEST = ("quaternius_ual", "m2m_human")  # those with the most clips
 Row = Sequence[object]
@@ -35,7 +46,8 @@ def quality(sources: dict[str, Path], out: Path, _: int) -> None:
         ratios = []
         for name, source in sources.items():
             ours, merged, measure = skin_errors(source, out)
-            whole = skin_errors(source, out, "--bones", 10_000)[0]
+            every = read_report(out / name)["source_bones"]
+            whole = skin_errors(source, out, "--bones", every)[0]
             ratio = ours / merged if merged else 1.0
             ratios += [ratio] if measure == "Blender" or not tool("") else []
             yield name, f"{ours:.3f}", f"{merged:.3f}", f"{ratio:.2f}", f"{whole:.4f}", measure
