@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+import bpy
 import numpy as np
 import pytest
-from conftest import REAL_CHARACTERS, source_of
+from conftest import REAL_CHARACTERS, SAMPLES, source_of
 from figures import FAMILIES, HUMAN, family_names, stick_rig
 
 from pratfall.addon.loading import find_armature
@@ -193,20 +194,32 @@ def test_a_misspelt_correction_names_the_nearest():
         prepared(rig, roles={"head": "bone.001"})
 
 
+def numbered(rig):
+    numbers = {bone: f"Bone.{place:03}" for place, bone in enumerate(rig.skeleton.names)}
+    parts = tuple(replace(p, carrier=numbers.get(p.carrier, "")) for p in rig.skin.parts)
+    skeleton = replace(rig.skeleton, names=tuple(numbers.values()))
+    return replace(rig, skeleton=skeleton, skin=replace(rig.skin, parts=parts)), numbers
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_shape_alone_tells_that_a_sample_faces_backward(name):
+    open_file(SAMPLES[name])
+    armature = find_armature()
+    armature.matrix_world = (affine(rotation((0, 0, np.pi))) @ np.array(armature.matrix_world)).T
+    armature.animation_data_clear()
+    bpy.data.batch_remove(bpy.data.actions)
+    rig, _ = numbered(read_rig(armature, {}))
+    assert prepared(rig).placement[2, :3] == pytest.approx((0, 1, 0), abs=1e-4)
+
+
 @pytest.mark.characters
 def test_real_characters_keep_their_roles_with_numbered_bones():
     differing = []
     for name in REAL_CHARACTERS:
         open_file(source_of(name))
         rig = read_rig(find_armature(), {})
-        numbers = {bone: f"Bone.{place:03}" for place, bone in enumerate(rig.skeleton.names)}
-        parts = tuple(replace(p, carrier=numbers.get(p.carrier, "")) for p in rig.skin.parts)
-        numbered = replace(
-            rig,
-            skeleton=replace(rig.skeleton, names=tuple(numbers.values())),
-            skin=replace(rig.skin, parts=parts),
-        )
+        nameless, numbers = numbered(rig)
         named = {role: numbers[bone] for role, bone in prepared(rig).roles.by_role().items()}
         assert {"hips", "chest", "head", "foot.L", "foot.R"} <= named.keys()
-        differing += [name] * (prepared(numbered).roles.by_role() != named)
+        differing += [name] * (prepared(nameless).roles.by_role() != named)
     assert differing == []

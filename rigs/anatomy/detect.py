@@ -142,11 +142,7 @@ def _forward(
     stoop = unit(figure.centres[path[-1]] - figure.shares @ figure.centres) @ ahead
     vote = 0.3 * ahead @ FORWARD + 5 * stoop**5  # a lean says little, a level spine much
     if legs := kinds.get("leg"):
-        ankle = legs.chain[min(2, len(legs.chain) - 1)]
-        soles = figure.points[np.isin(figure.owners, legs.chain[legs.chain.index(ankle) :])]
-        if len(soles) and len(legs.chain) > 2:
-            toes = (soles.min(0) + soles.max(0)) / 2 - figure.heads[ankle]
-            vote += np.clip(toes @ ahead / 0.025, -1, 1)
+        vote += np.clip(_toe_lead(figure, legs) @ ahead / 0.02, -1, 1)
         vote += 2 * np.clip(_knee_lead(figure, legs.chain) @ ahead / 0.1, -1, 1)
     sides = [figure.names[branch.tops[0]].side for branch in kinds.values()]
     vote += 1.5 * np.sign(sides.count("L") - sides.count("R"))
@@ -157,6 +153,15 @@ def _forward(
             * np.sign(symmetry.offset(figure.centres[bone]))
         )
     return ahead if vote >= 0 else -ahead
+
+
+def _toe_lead(figure: Figure, legs: Branch) -> Floats:
+    """From the ankle to the middle of the soles."""
+    low, length = legs.points[:, 1].min(), np.ptp(legs.points[:, 1])
+    soles = legs.points[legs.points[:, 1] <= low + 0.1 * length]
+    joints = figure.heads[legs.chain]
+    ankle = next((head for head in joints[2:] if head[1] < low + 0.3 * length), joints[-1])
+    return (soles.min(0) + soles.max(0)) / 2 - ankle
 
 
 def _knee_lead(figure: Figure, chain: list[int]) -> Floats:

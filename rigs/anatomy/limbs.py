@@ -25,6 +25,7 @@ class Branch:
     reach: Floats  # from there to midway between their tips
     low: float  # the elevation of its lowest skin
     parts: frozenset[str]  # what its names say
+    points: Floats  # its skin, both sides
 
     @property
     def named_leg(self) -> bool:
@@ -50,7 +51,17 @@ def find_branches(figure: Figure, tree: Tree, symmetry: Symmetry) -> list[Branch
             reach = figure.tips[[chain[-1] for chain in chains]].mean(0) - base
             low = float(figure.elevation(points).min())
             branches.append(
-                Branch(tops, chain, float(figure.shares @ inside), length, base, reach, low, parts)
+                Branch(
+                    tops,
+                    chain,
+                    float(figure.shares @ inside),
+                    length,
+                    base,
+                    reach,
+                    low,
+                    parts,
+                    points,
+                )
             )
     return branches
 

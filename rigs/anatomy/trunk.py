@@ -20,6 +20,7 @@ def head_path(figure: Figure, tree: Tree, central: Mask, branches: list[Branch])
 
     def score(path: list[int]) -> float:
         said = {figure.names[bone].part for bone in path}
+        near_end = np.linalg.norm(figure.points - figure.tips[path[-1]], axis=1) < 0.2
         return float(
             5 * (("head" in said) - ("tail" in said))
             + 2 * ("neck" in said)
@@ -27,7 +28,8 @@ def head_path(figure: Figure, tree: Tree, central: Mask, branches: list[Branch])
             + min(sum(bearer in path for bearer in bearers), 3)
             + 2 * figure.shares[path].sum()
             + 3 * figure.girths[path[-2:]].max()  # a tail tapers
-            + 0.6 * unit(figure.centres[path[-1]] - figure.shares @ figure.centres) @ FORWARD
+            + 8 * near_end.mean()  # a face takes many more vertices than a tail's tip
+            + 0.25 * unit(figure.centres[path[-1]] - figure.shares @ figure.centres) @ FORWARD
         )
 
     leaves = np.flatnonzero(central & ((tree.subtrees & central).sum(1) == 1))
