@@ -85,6 +85,11 @@ def test_the_other_operators_undo_and_repeat(hunter, tmp_path):
     undoes_and_repeats("discard_edits", clip="GetUp_FaceUp")
     (tmp_path / "pratfall.toml").write_text("[defaults]\nbones = 22\n")
     undoes_and_repeats("load_settings")
+    undoes_and_repeats("match_bones", filepath=str(tmp_path / "packages/hunter/hunter.pratfall"))
+    undoes_and_repeats("correct_match", body="head", bone="neck")
+    bpy.data.objects[name].pratfall_ui_blend_seconds = 0.03
+    ops.validate()
+    undoes_and_repeats("show_finding", index=0)
     undoes_and_repeats("pick_get_up", filepath=str(SAMPLES["brute"]))
 
 

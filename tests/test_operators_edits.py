@@ -73,6 +73,7 @@ def test_edits_survive_and_the_command_line_exports_the_same(hunter, tmp_path):
     source.data.bones["thigh.L"].name = "haunch.L"
     source.pratfall_ui_bones = 22
     ops.reduce()
+    ops.drop_test()  # which is no second character, and is not exported
     ops.export_package()
     reopen()
 

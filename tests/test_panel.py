@@ -16,6 +16,7 @@ from artist import (  # noqa: F401
 from pratfall.addon.scene import links, preview, stored
 from pratfall.addon.scene.access import TO_Y_UP, array_of, matrices
 from pratfall.addon.scene.heat import HEAT
+from pratfall.addon.ui import panels
 from pratfall.addon.ui.fields import PREFIX
 from pratfall.addon.ui.previewing import findings_of
 from pratfall.exporters.recipe_file import read_settings
@@ -131,6 +132,26 @@ def test_ending_a_preview_keeps_edits_and_nothing_else(hunter):
     assert body_of(source, "head").shape != size
     after = snapshot()
     assert {key for key in before if after[key] != before[key]} == {"states"}
+
+
+def test_headers_say_when_a_step_is_out_of_date(hunter):
+    def stale():
+        steps = (
+            panels.PRATFALL_PT_reduce,
+            panels.PRATFALL_PT_recovery,
+            panels.PRATFALL_PT_findings,
+        )
+        return [step.bl_label for step in steps if step.state(None, hunter)[0] == "Out of date"]
+
+    ops.validate()
+    ops.bake_recovery()
+    assert stale() == []
+    hunter.pratfall_ui_bones = 21
+    assert stale() == ["Reduce", "Findings"]
+    hunter.pratfall_ui_bones = 20
+    ops.edit_clip(clip="GetUp_FaceUp")
+    bpy.context.object.pose.bones["head"].keyframe_insert("scale", frame=7)
+    assert stale() == ["Findings"]
 
 
 @pytest.mark.blender

@@ -28,7 +28,7 @@ def write_double(
     name, originals = f"{source.name} ({label})", _originals(character)
     rig, parts = write_character(character, name, originals, TO_Z_UP)
     rig[links.SOURCE] = source
-    rig.data.display_type, rig.show_in_front = "STICK", source.show_in_front
+    rig.data.display_type, rig.show_in_front = "STICK", True
     links.gather(source, [rig])
     _place(rig, character)
     _adopt(source, parts, label)

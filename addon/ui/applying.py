@@ -6,7 +6,6 @@ from dataclasses import asdict, replace
 
 import bpy
 
-from ...rigs.blend import GET_UP_CLIPS
 from ...rigs.character import Character
 from ...rigs.edits import usable, with_clips
 from ...rigs.findings import Finding
@@ -25,6 +24,11 @@ from .session import checked_state, digest, memory
 
 def ragdoll_file(recipe: Recipe) -> str:
     return "" if recipe.ragdoll in LAYOUTS else recipe.ragdoll
+
+
+def describe(ragdoll: Ragdoll) -> str:
+    places = 0 if ragdoll.mass > 10 else 2
+    return f"{len(ragdoll.bodies)} bodies, {ragdoll.mass:,.{places}f} kg"
 
 
 def is_tuned(source: bpy.types.Object) -> bool:
@@ -130,10 +134,3 @@ def verdict(severities: Sequence[str]) -> str:
     counts = {kind: severities.count(kind) for kind in ("error", "warning")}
     listed = [f"{count} {kind}{'s' * (count > 1)}" for kind, count in counts.items() if count]
     return ", ".join(["Failed" if counts["error"] else "Passed", *listed])
-
-
-def get_up_actions(source: bpy.types.Object) -> dict[str, bpy.types.Action | None]:
-    """By "face_up" and "face_down"."""
-    copy = links.copy_of(source)
-    actions = actions_of(copy) if copy else {}
-    return {lying: actions.get(name) for lying, name in GET_UP_CLIPS.items()}

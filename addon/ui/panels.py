@@ -109,10 +109,13 @@ class PRATFALL_UL_bones(bpy.types.UIList):
         self, context: bpy.types.Context, data: Any, name: str
     ) -> tuple[list[int], list[int]]:
         source = active_character(context)
-        listed = {*recipe_shown(source).keep, *notes_of(links.copy_of(source)).get("heirs", {})}
+        pinned = recipe_shown(source).keep
+        listed = {*pinned, *notes_of(links.copy_of(source)).get("heirs", {})}
+        ranks = [(place, bone.name not in pinned) for place, bone in enumerate(data.bones)]
+        order = bpy.types.UI_UL_list.sort_items_helper(ranks, key=lambda rank: rank[1])
         typed = self.filter_name.casefold()
         shown = (bone.name in listed and typed in bone.name.casefold() for bone in data.bones)
-        return [self.bitflag_filter_item * each for each in shown], []
+        return [self.bitflag_filter_item * each for each in shown], order
 
 
 class PRATFALL_PT_reduce(StepPanel, bpy.types.Panel):

@@ -27,10 +27,7 @@ class PRATFALL_PT_ragdoll(StepPanel, bpy.types.Panel):
     def state(self, source: bpy.types.Object) -> tuple[str, str]:
         if not (ragdoll := ragdoll_shown(source)):
             return "Not built", "NONE"
-        return (
-            f"{len(ragdoll.bodies)} bodies, {ragdoll.mass:,.{0 if ragdoll.mass > 10 else 2}f} kg",
-            "CHECKMARK",
-        )
+        return applying.describe(ragdoll), "CHECKMARK"
 
     def fill(self, layout: bpy.types.UILayout, source: bpy.types.Object) -> None:
         recipe, ragdoll = recipe_shown(source), ragdoll_shown(source)

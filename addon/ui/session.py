@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 
 from ...exporters.manifest_ragdoll import ragdoll_document
+from ...rigs.blend import GET_UP_CLIPS
 from ...rigs.findings import InputError
 from ...rigs.ragdoll.model import Ragdoll
 from ...rigs.recipe import Recipe
@@ -17,7 +18,8 @@ from ...rigs.reduction.reduce import Reduction
 from ...rigs.result import Result
 from ..pipeline import Steps
 from ..scene import links
-from ..scene.stored import RAGDOLL, SETTINGS, load_ragdoll, stored_recipe
+from ..scene.edits import WRITTEN, actions_of, checksum
+from ..scene.stored import RAGDOLL, load_ragdoll, stored_recipe
 
 # Settings that a reduction does not depend on, and that an artist changes between launches.
 _AFTER_REDUCTION = (
@@ -88,5 +90,10 @@ def digest(ragdoll: Ragdoll | None) -> str:
 
 
 def checked_state(source: bpy.types.Object) -> list[str]:
-    """Changes when the settings or the ragdoll do, so that the panel can call a check old."""
-    return [source.get(SETTINGS, ""), digest(ragdoll_shown(source))]
+    """Changes with the settings, the ragdoll or a get-up, so the panel can call a check old."""
+    copy = links.copy_of(source)
+    actions = actions_of(copy) if copy else {}
+    get_ups = (actions[name] for name in GET_UP_CLIPS.values() if name in actions)
+    edited = [keys for action in get_ups if (keys := checksum(action)) != action.get(WRITTEN)]
+    settings = repr(recipe_shown(source).settings())
+    return [settings, digest(ragdoll_shown(source)), *edited]

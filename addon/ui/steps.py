@@ -42,7 +42,7 @@ class PRATFALL_OT_build_ragdoll(LongWork, bpy.types.Operator):
         self.protect(applying.ragdoll_losses(steps))
         ragdoll = steps.ragdoll
         applying.put_ragdoll(source, steps.source, ragdoll)
-        self.report({"INFO"}, f"{len(ragdoll.bodies)} bodies, {ragdoll.mass:.3g} kg")
+        self.report({"INFO"}, applying.describe(ragdoll))
 
 
 class PRATFALL_OT_bake_recovery(LongWork, bpy.types.Operator):
