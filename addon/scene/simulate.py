@@ -15,7 +15,8 @@ from ...rigs.ragdoll.shapes import Solids, half_size
 from ...rigs.transforms import Floats, affine, compose, invert, rotation
 
 FPS = 30
-_SUBSTEPS, _ITERATIONS = 8, 14
+_SUBSTEPS = 8
+_ITERATIONS, _ITERATIONS_A_BODY = 14, 2  # with too few, a long chain of bodies creeps
 _SIZE = 4.0  # of the ragdoll in the scene: Bullet's tolerances are fixed lengths
 _MASS = 100.0  # of the whole ragdoll in the scene: Blender has a least mass
 _MAX_TWIST = 75.0  # Bullet's angles are singular at 90 degrees about Y
@@ -39,7 +40,9 @@ def simulate(
     with _scratch_scene() as (scene, made):
         stage = _Stage(scene, made, character, ragdoll)
         scene.gravity = (0, -pull * stage.scale, 0)
-        scene.rigidbody_world.point_cache.frame_end = frames + _RUN_UP + 2
+        world = scene.rigidbody_world
+        world.solver_iterations = max(_ITERATIONS, _ITERATIONS_A_BODY * len(ragdoll.bodies))
+        world.point_cache.frame_end = frames + _RUN_UP + 2
         return [stage.play(launch, frames) for launch in launches]
 
 
@@ -59,7 +62,7 @@ def _scratch_scene() -> Iterator[tuple[Any, list[Any]]]:
                 world.collection = bpy.data.collections.new("Pratfall Bodies")
                 world.constraints = bpy.data.collections.new("Pratfall Joints")
                 made += [world.collection, world.constraints]
-                world.substeps_per_frame, world.solver_iterations = _SUBSTEPS, _ITERATIONS
+                world.substeps_per_frame = _SUBSTEPS
                 yield scene, made
             finally:
                 _empty_world(scene)
