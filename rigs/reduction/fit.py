@@ -97,7 +97,7 @@ class Fit:
     @cached_property
     def _moments(self) -> Floats:
         inverse, bones = self.skeleton.inverse_bind, np.arange(len(self.kept))
-        moments = inverse[:, None] @ self._gauge.own @ np.swapaxes(inverse, 1, 2)
+        moments = np.matmul(inverse[:, None] @ self._gauge.own, inverse.swapaxes(1, 2))
         moments[bones, bones] += self._holds
         return moments
 
