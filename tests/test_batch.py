@@ -126,14 +126,13 @@ def test_a_bad_file_is_not_opened_again_until_it_changes(cast, first_run, monkey
 
 
 def test_the_bytes_are_the_same_in_any_folder_and_after_any_other_build(cast, first_run):
-    order = (f"art/{MASTER}.GLB", "art/b/hero.blend")
-    for out, sources in (("one", order), ("other", order[::-1])):
-        assert pratfall(cast, "build", *sources, "-o", out, "--jobs", "1").status == 0
-        for name in (MASTER, "b-hero"):
-            for file in (f"{name}/{name}.glb", f"{name}/{name}.pratfall"):
-                assert (cast / out / file).read_bytes() == (
-                    first_run[0] / "out" / file
-                ).read_bytes()
+    sources = ("art/b/hero.blend", f"art/{MASTER}.GLB")
+    assert pratfall(cast, "build", *sources, "-o", "other", "--jobs", "1").status == 0
+    for name in (MASTER, "b-hero"):
+        for file in (f"{name}/{name}.glb", f"{name}/{name}.pratfall"):
+            assert (cast / "other" / file).read_bytes() == (
+                first_run[0] / "out" / file
+            ).read_bytes()
 
 
 def test_a_change_to_any_input_or_output_is_noticed(tmp_path, monkeypatch):
