@@ -1,4 +1,4 @@
-"""The web runtime in real PhysX. benchmarks/runtime_launches.py is its long form."""
+"""The web runtime in real PhysX. benchmarks/runtime_launches.py runs many more launches."""
 
 import json
 

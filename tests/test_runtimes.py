@@ -125,6 +125,26 @@ def test_a_launch_starts_within_asymmetric_limits(runtime, hunter):
         )
 
 
+def test_a_limb_that_starts_inside_another_body_is_eased_out(runtime, hunter):
+    """A T-posed arm is clear of this head, but hanging in the idle it lies within it."""
+    ragdoll, roles = hunter.manifest.ragdoll, hunter.manifest.roles
+    arm, head = ragdoll.rows[roles["upper_arm.L"]], ragdoll.rows[roles["head"]]
+    hunter.document["ragdoll"]["ignore"] = [[roles["upper_arm.L"], roles["head"]]]
+    game = Game(runtime, hunter)
+    game.update()
+    idling = game.launch().bodies
+    to_reference = hunter.body_frames[head] @ invert(idling[head])
+    hunter.document["ragdoll"]["ignore"] = []
+    hunter.document["ragdoll"]["bodies"][head] |= {
+        "position": apply(to_reference, idling[arm, :3, 3]).tolist(),
+        "shape": {"type": "sphere", "radius": 0.02},
+    }
+    game = Game(runtime, hunter)
+    game.update()
+    centres = game.launch().bodies[:, :3, 3]
+    assert np.linalg.norm(centres[arm] - centres[head]) > 0.02
+
+
 @pytest.mark.parametrize("scale", [0.5, 2])
 def test_field_case_11_a_scaled_character_keeps_its_size(game, hunter, scale):
     root = affine(rotation(2 * UP) * scale, (7, 0, -4))

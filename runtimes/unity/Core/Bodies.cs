@@ -9,27 +9,29 @@ namespace Pratfall
         const float Gravity = 9.81f;
         const float FastestRun = 15; // paces; a faster move is a teleport
         const float Tumble = 0.8f; // the most spin that a hit gives, as a share of FastestSpin
-        // Solver iterations for each height a second: with something to hit, and in free flight.
-        const float IterationsNear = 12, IterationsClear = 2;
-        const int FewestIterations = 8, MostIterations = 128;
+        const float Long = 0.7f; // heights from the hips, which no part of a human passes
+        // Solver iterations for each height a second: of a coming impact, and of any motion.
+        const float IterationsImpact = 12, IterationsMotion = 2;
+        const int FewestIterations = 4, MostIterations = 255;
 
         public readonly Pose[] Poses;
         public readonly Vector3[] Velocities, Spins;
         readonly Rig rig;
         readonly Body[] bodies;
+        readonly bool[] tangled;
 
         public Bodies(Rig rig)
         {
             (this.rig, bodies) = (rig, rig.Manifest.Bodies);
-            Poses = Pose.Identities(bodies.Length);
+            (Poses, tangled) = (Pose.Identities(bodies.Length), new bool[bodies.Length]);
             (Velocities, Spins) = (new Vector3[bodies.Length], new Vector3[bodies.Length]);
         }
 
         /// <summary>The size of this character against its package's.</summary>
         public float Scale { get; private set; } = 1;
 
-        /// <summary>Whether no ground lies close below or ahead.</summary>
-        public bool Clear { get; set; }
+        /// <summary>Whether ground lies close below, and close ahead.</summary>
+        public bool NearFloor = true, NearWall = true;
 
         public float Height => rig.Manifest.Height * Scale;
 
@@ -54,9 +56,38 @@ namespace Pratfall
                 Poses[i] = world[bodies[i].Bone] * rig.OnBone[i];
                 Poses[i].Scale = new Vector3(scale);
             }
+            CloseJoints();
+        }
+
+        /// <summary>Eases bodies that lie inside each other toward the reference pose: wedged, they would tear a joint.</summary>
+        public void Untangle()
+        {
+            for (int round = 0; round < 4; round++)
+            {
+                bool any = false;
+                foreach ((int a, int b) in rig.Colliding)
+                {
+                    if (SunkIn(a, b) || SunkIn(b, a)) any = tangled[a] = tangled[b] = true;
+                }
+                if (!any) return;
+                CloseJoints();
+                Array.Clear(tangled, 0, tangled.Length);
+            }
+        }
+
+        /// <summary>Whether the centre or an end of one body's axis is inside another.</summary>
+        bool SunkIn(int body, int host)
+        {
+            Vector3 centre = Poses[body].Position, half = Vector3.Transform(bodies[body].Core.Y * Scale * Vector3.UnitY, Poses[body].Rotation);
+            return Distance(host, centre) <= 0 || Distance(host, centre + half) <= 0 || Distance(host, centre - half) <= 0;
+        }
+
+        void CloseJoints()
+        {
             foreach (Link joint in rig.Manifest.Joints)
             {
                 Quaternion turn = (Poses[joint.Child] * joint.OnChild).Under(Poses[joint.Parent] * joint.OnParent).Rotation;
+                if (tangled[joint.Child]) turn = Quaternion.Slerp(turn, joint.Rest, 0.5f);
                 Poses[joint.Child] = joint.ChildPose(Poses[joint.Parent], joint.Limit(turn));
             }
         }
@@ -98,7 +129,9 @@ namespace Pratfall
                 share -= own;
                 Velocities[struck] += impulse * (own / bodies[struck].Mass);
                 Vector3 arm = point.Value - centre - own * (Poses[struck].Position - centre);
-                spin = Shorten(SpinFrom(Vector3.Cross(arm, impulse), centre), Tumble * FastestSpin);
+                // Less for a long creature, whose tail would crack like a whip.
+                float most = Tumble * FastestSpin * MathF.Min(1, Long * Height / Range(0));
+                spin = Shorten(SpinFrom(Vector3.Cross(arm, impulse), centre), most);
             }
             for (int i = 0; i < bodies.Length; i++)
             {
@@ -127,11 +160,7 @@ namespace Pratfall
         public float Fastest()
         {
             float fastest = 0;
-            for (int i = 0; i < bodies.Length; i++)
-            {
-                float turning = 0.5f * Spins[i].Length() * bodies[i].Reach * Scale;
-                fastest = MathF.Max(fastest, MathF.Max(Velocities[i].Length(), turning));
-            }
+            for (int i = 0; i < bodies.Length; i++) fastest = MathF.Max(fastest, MathF.Max(Velocities[i].Length(), Turning(i)));
             return fastest;
         }
 
@@ -146,9 +175,17 @@ namespace Pratfall
             return farthest + Fastest() * seconds;
         }
 
-        /// <summary>What the solver needs to keep the joints closed: it lets them open with the speed.</summary>
-        public int Iterations() =>
-            Math.Clamp((int)MathF.Ceiling((Clear ? IterationsClear : IterationsNear) * Fastest() / Height), FewestIterations, MostIterations);
+        /// <summary>What the solver needs to keep the joints closed: it lets them open with an impact's speed.</summary>
+        public int Iterations()
+        {
+            float fastest = Fastest(), impact = NearWall ? fastest : 0;
+            for (int i = 0; NearFloor && i < bodies.Length; i++) impact = MathF.Max(impact, Turning(i) - Velocities[i].Y);
+            float wanted = MathF.Max(IterationsImpact * impact, IterationsMotion * fastest) / Height;
+            return Math.Clamp((int)MathF.Ceiling(wanted), FewestIterations, MostIterations);
+        }
+
+        /// <summary>The speed of a body's middling point about its centre.</summary>
+        float Turning(int body) => 0.5f * Spins[body].Length() * bodies[body].Reach * Scale;
 
         int Nearest(Vector3 point)
         {

@@ -145,6 +145,7 @@ namespace Pratfall
             Pose root = model.ReadRoot();
             if (State == PratfallState.Animated && elapsed >= ReturnSeconds) model.ReadAnimation(shown.Local);
             Place(root, shown.Local);
+            bodies.Untangle();
             // A collider fitted to a straight leg reaches into the ground if the knee is bent.
             float sunk = MathF.Min(Ground(), root.Position.Y) - bodies.Lowest();
             for (int i = 0; sunk > 0 && i < earlier.Length; i++) bodies.Poses[i].Position.Y += sunk;
@@ -162,7 +163,7 @@ namespace Pratfall
         {
             commands++;
             (State, landed, settled, stillSeconds, groundedSeconds) = (state, false, false, 0, 0);
-            bodies.Clear = false;
+            bodies.NearFloor = bodies.NearWall = true;
             simulation.SetVelocities(bodies);
             Signal("launched");
         }
@@ -184,7 +185,7 @@ namespace Pratfall
             model.WriteBones(rig.ToLocal(model.ReadRoot(), world, shown.Local));
             if (!settled)
             {
-                bodies.Clear = FliesClear(seconds);
+                LookAhead(seconds);
                 settled = Rests(seconds);
                 if (!landed && (settled || Lands(seconds)))
                 {
@@ -196,14 +197,13 @@ namespace Pratfall
             if (AutoRecover && State == PratfallState.Ragdoll) Recover();
         }
 
-        /// <summary>Whether it can meet no floor or wall in the next few frames.</summary>
-        bool FliesClear(float seconds)
+        /// <summary>Notes what it may meet in the next few frames.</summary>
+        void LookAhead(float seconds)
         {
-            (Vector3 hips, Vector3 velocity) = (bodies.Poses[rig.HipsBody].Position, bodies.Velocities[rig.HipsBody]);
+            (Vector3 hips, Vector3 ahead) = (bodies.Poses[rig.HipsBody].Position, bodies.Velocities[rig.HipsBody] * new Vector3(1, 0, 1));
             float range = bodies.Range(FramesAhead * seconds);
-            return velocity.LengthSquared() > 0
-                && float.IsNaN(simulation.FindGround(hips, -Vector3.UnitY, range))
-                && float.IsNaN(simulation.FindGround(hips, Vector3.Normalize(velocity), range));
+            bodies.NearWall = ahead.Length() > Still * bodies.Pace && simulation.FindGround(hips, Vector3.Normalize(ahead), range) >= 0;
+            bodies.NearFloor = simulation.FindGround(hips, -Vector3.UnitY, range) >= 0;
         }
 
         /// <summary>Whether the trunk meets the ground, or will have bounced off it by the next frame.</summary>
@@ -211,7 +211,7 @@ namespace Pratfall
         {
             float rising = bodies.Velocities[rig.HipsBody].Y;
             float lowest = MathF.Min(bodies.Lowest(rig.HipsBody), bodies.Lowest(rig.ChestBody)) + rising * seconds;
-            return rising <= 0 && lowest - Ground() < Touching * bodies.Height;
+            return bodies.NearFloor && rising <= 0 && lowest - Ground() < Touching * bodies.Height;
         }
 
         bool Rests(float seconds)

@@ -13,6 +13,8 @@ namespace Pratfall
 
         public readonly int Parent, Child;
         public readonly Pose OnParent, OnChild;
+        /// <summary>Its turn in the reference pose.</summary>
+        public readonly Quaternion Rest;
         /// <summary>Degrees to each side: about X, Z and Y.</summary>
         public readonly float Bend, Swing, Twist;
 
@@ -24,6 +26,7 @@ namespace Pratfall
             (float low, float high) = (joint["bend"].Tuple(2)[0].Number(), joint["bend"].Tuple(2)[1].Number());
             joint["bend"].Expect(low <= high, "the lower limit and then the higher");
             OnChild.Rotation *= Bent(-(low + high) / 2 * Degree);
+            Rest = (bodies[Child].Pose * OnChild).Under(bodies[Parent].Pose * OnParent).Rotation;
             Bend = MathF.Min((high - low) / 2, Widest);
             (Swing, Twist) = (MathF.Min(joint["swing"].Size(), Widest), MathF.Min(joint["twist"].Size(), Widest));
         }

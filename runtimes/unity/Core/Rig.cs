@@ -24,6 +24,8 @@ namespace Pratfall
         public readonly int[] Carriers;
         /// <summary>Each bone on its carrier, in the reference pose.</summary>
         public readonly Pose[] Relaxed;
+        /// <summary>The pairs of bodies that are neither jointed nor ignored.</summary>
+        public readonly (int, int)[] Colliding;
         readonly Pose mount;
 
         /// <param name="mount">What the top bone hangs from, in the model's space.</param>
@@ -37,6 +39,10 @@ namespace Pratfall
             Front = Vector3.Transform(recovery.Front, Quaternion.Conjugate(standing[recovery.Chest].Rotation));
             OnBone = bodies.Select(body => body.Pose.Under(standing[body.Bone])).ToArray();
             Mass = bodies.Sum(body => body.Mass);
+            (int, int)[] exempt = manifest.Ignore.Concat(manifest.Joints.Select(joint => (joint.Parent, joint.Child))).ToArray();
+            Colliding = bodies.SelectMany((_, a) => Enumerable.Range(0, a).Select(b => (a, b)))
+                .Where(pair => !exempt.Contains(pair) && !exempt.Contains((pair.b, pair.a)))
+                .ToArray();
 
             int BodyOf(int bone) => Array.FindIndex(bodies, body => body.Bone == bone);
             int NearestBody(int bone) => Ancestry(bone).Select(BodyOf).FirstOrDefault(body => body >= 0);

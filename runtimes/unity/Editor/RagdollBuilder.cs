@@ -14,8 +14,9 @@ namespace Pratfall
     internal static class RagdollBuilder
     {
         const float PlainFriction = 0.6f;
-        // A limit is a stiff, critically damped spring. A rigid one, once overshot, tears its joint open.
-        const float LimitRate = 100; // radians a second
+        // A limit is a heavily damped spring, given here for a unit inertia. Once overshot, a rigid one
+        // would tear its joint open, and a lively one would fling the limb.
+        const float LimitStiffness = 2500, LimitDamping = 300;
 
         public static Rigidbody[] Build(Manifest manifest, Transform parent, AssetImportContext context)
         {
@@ -94,7 +95,7 @@ namespace Pratfall
             Body body = manifest.Bodies[link.Child];
             float inertia = body.Inertia(manifest.Height) + body.Mass * body.Reach * body.Reach;
             joint.twistLimitSpring = joint.swingLimitSpring =
-                new SoftJointLimitSpring { spring = inertia * LimitRate * LimitRate, damper = 2 * inertia * LimitRate };
+                new SoftJointLimitSpring { spring = inertia * LimitStiffness, damper = inertia * LimitDamping };
             joint.enablePreprocessing = false;
             joint.enableProjection = true;
             joint.projectionDistance = 0.01f * manifest.Height;

@@ -8,11 +8,12 @@ import { Pose, makePoses } from "./pose.js";
 const GRAVITY = 9.81;
 const FASTEST_RUN = 15; // paces (see `pace`); a faster move is a teleport
 const TUMBLE = 0.8; // the most spin that a hit gives, as a share of `fastestSpin`
-// Solver iterations for each height a second: with something to hit, and in free flight.
-const ITERATIONS_NEAR = 12;
-const ITERATIONS_CLEAR = 2;
-const FEWEST_ITERATIONS = 8;
-const MOST_ITERATIONS = 128;
+const LONG = 0.7; // heights from the hips, which no part of a human passes
+// Solver iterations for each height a second: of a coming impact, and of any motion.
+const ITERATIONS_IMPACT = 12;
+const ITERATIONS_MOTION = 2;
+const FEWEST_ITERATIONS = 4;
+const MOST_ITERATIONS = 255;
 
 const vector = new Vector3();
 const arm = new Vector3();
@@ -26,13 +27,15 @@ const inertia = new Matrix3();
 export class Bodies {
   /** The size of this character against its package's. */
   scale = 1;
-  /** Whether no ground lies close below or ahead. */
-  clear = false;
+  /** Whether ground lies close below, and close ahead. */
+  nearFloor = true;
+  nearWall = true;
 
   /** @param {Rig} rig */
   constructor(rig) {
     this.rig = rig;
     this.poses = makePoses(rig.bodies.length);
+    this.tangled = rig.bodies.map(() => false);
     this.velocities = rig.bodies.map(() => new Vector3());
     this.spins = rig.bodies.map(() => new Vector3());
   }
@@ -62,11 +65,45 @@ export class Bodies {
    * @param {Pose[]} world @param {number} scale
    */
   place(world, scale) {
-    const { bodies, joints } = this.rig;
+    const { bodies } = this.rig;
     this.scale = scale;
     for (let i = 0; i < bodies.length; i++) {
       this.poses[i].compose(world[bodies[i].bone], bodies[i].onBone).scale.setScalar(scale);
     }
+    this.#closeJoints();
+  }
+
+  /** Eases bodies that lie inside each other toward the reference pose: wedged, they would tear a joint. */
+  untangle() {
+    const { colliding } = this.rig;
+    for (let round = 0; round < 4; round++) {
+      for (let i = 0; i < colliding.length; i++) {
+        const { a, b } = colliding[i];
+        if (this.#sunkIn(a, b) || this.#sunkIn(b, a)) this.tangled[a] = this.tangled[b] = true;
+      }
+      if (!this.tangled.includes(true)) return;
+      this.#closeJoints();
+      this.tangled.fill(false);
+    }
+  }
+
+  /** Whether the centre or an end of one body's axis is inside another. @param {number} body @param {number} host */
+  #sunkIn(body, host) {
+    const { position, quaternion } = this.poses[body];
+    const half = this.rig.bodies[body].shape.core.y * this.scale;
+    for (let along = -1; along <= 1; along++) {
+      arm
+        .set(0, along * half, 0)
+        .applyQuaternion(quaternion)
+        .add(position);
+      if (this.distance(host, arm) <= 0) return true;
+    }
+    return false;
+  }
+
+  #closeJoints() {
+    const { joints } = this.rig;
+    const { scale } = this;
     for (let i = 0; i < joints.length; i++) {
       const joint = joints[i];
       const child = this.poses[joint.child];
@@ -76,6 +113,7 @@ export class Bodies {
         .conjugate()
         .multiply(child.quaternion)
         .multiply(joint.onChild.quaternion);
+      if (this.tangled[joint.child]) turn.slerp(joint.rest, 0.5);
       limit(joint, turn);
       child.quaternion
         .copy(joint.onChild.quaternion)
@@ -132,7 +170,11 @@ export class Bodies {
         .subVectors(point, centre)
         .addScaledVector(vector.subVectors(this.poses[struck].position, centre), -own);
       spin.crossVectors(arm, impulse).applyMatrix3(this.#inertia().invert());
-      spin.clampLength(0, TUMBLE * this.fastestSpin);
+      // Less for a long creature, whose tail would crack like a whip.
+      spin.clampLength(
+        0,
+        TUMBLE * this.fastestSpin * Math.min(1, (LONG * this.height) / this.range(0)),
+      );
     }
     for (let i = 0; i < bodies.length; i++) {
       this.velocities[i]
@@ -163,8 +205,7 @@ export class Bodies {
   fastest() {
     let fastest = 0;
     for (let i = 0; i < this.poses.length; i++) {
-      const turning = 0.5 * this.spins[i].length() * this.rig.bodies[i].reach * this.scale;
-      fastest = Math.max(fastest, this.velocities[i].length(), turning);
+      fastest = Math.max(fastest, this.velocities[i].length(), this.#turning(i));
     }
     return fastest;
   }
@@ -182,13 +223,20 @@ export class Bodies {
     return farthest + this.fastest() * seconds;
   }
 
-  /** What the solver needs to keep the joints closed: it lets them open with the speed. */
+  /** What the solver needs to keep the joints closed: it lets them open with an impact's speed. */
   iterations() {
-    return MathUtils.clamp(
-      Math.ceil(((this.clear ? ITERATIONS_CLEAR : ITERATIONS_NEAR) * this.fastest()) / this.height),
-      FEWEST_ITERATIONS,
-      MOST_ITERATIONS,
-    );
+    const fastest = this.fastest();
+    let impact = this.nearWall ? fastest : 0;
+    for (let i = 0; this.nearFloor && i < this.poses.length; i++) {
+      impact = Math.max(impact, this.#turning(i) - this.velocities[i].y);
+    }
+    const wanted = Math.max(ITERATIONS_IMPACT * impact, ITERATIONS_MOTION * fastest) / this.height;
+    return MathUtils.clamp(Math.ceil(wanted), FEWEST_ITERATIONS, MOST_ITERATIONS);
+  }
+
+  /** The speed of a body's middling point about its centre. @param {number} body */
+  #turning(body) {
+    return 0.5 * this.spins[body].length() * this.rig.bodies[body].reach * this.scale;
   }
 
   /** How far a point is from a body's surface; 0 or less inside it. @param {number} body @param {Vector3} point */

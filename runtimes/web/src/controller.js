@@ -211,6 +211,7 @@ export class Controller {
     bodies.track(this.#earlier, bodies.poses, this.#framesSeen < 2 ? 0 : this.#interval);
 
     this.placeBodies();
+    bodies.untangle();
     // A collider fitted to a straight leg reaches into the ground if the knee is bent.
     const sunk = Math.min(this.#ground(), this.#target.position.y) - bodies.lowest();
     for (let i = 0; sunk > 0 && i < bodies.poses.length; i++) bodies.poses[i].position.y += sunk;
@@ -228,7 +229,8 @@ export class Controller {
   #beginFall(state) {
     this.#commands++;
     this.state = state;
-    this.#landed = this.#settled = this.bodies.clear = false;
+    this.#landed = this.#settled = false;
+    this.bodies.nearFloor = this.bodies.nearWall = true;
     this.#stillSeconds = this.#groundedSeconds = 0;
     this.#simulation.setVelocities(this.bodies);
     this.#signal("launched");
@@ -254,7 +256,7 @@ export class Controller {
     this.#model.readRoot(this.#shown.root);
     this.#model.writeBones(this.#rig.toLocal(this.#shown.root, this.#world, this.#shown.local));
     if (!this.#settled) {
-      this.bodies.clear = this.#fliesClear(seconds);
+      this.#lookAhead(seconds);
       this.#settled = this.#rests(seconds);
       if (!this.#landed && (this.#settled || this.#lands(seconds))) {
         this.#landed = true;
@@ -265,17 +267,15 @@ export class Controller {
     if (this.autoRecover && this.state === "ragdoll") this.recover();
   }
 
-  /** Whether it can meet no floor or wall in the next few frames. @param {number} seconds */
-  #fliesClear(seconds) {
+  /** Notes what it may meet in the next few frames. @param {number} seconds */
+  #lookAhead(seconds) {
     const { bodies } = this;
     const hips = bodies.poses[this.#rig.hipsBody].position;
-    const velocity = bodies.velocities[this.#rig.hipsBody];
     const range = bodies.range(FRAMES_AHEAD * seconds);
-    return (
-      velocity.lengthSq() > 0 &&
-      Number.isNaN(this.#simulation.findGround(hips, DOWN, range)) &&
-      Number.isNaN(this.#simulation.findGround(hips, probe.copy(velocity).normalize(), range))
-    );
+    const moving =
+      probe.copy(bodies.velocities[this.#rig.hipsBody]).setY(0).length() > STILL * bodies.pace;
+    bodies.nearWall = moving && this.#simulation.findGround(hips, probe.normalize(), range) >= 0;
+    bodies.nearFloor = this.#simulation.findGround(hips, DOWN, range) >= 0;
   }
 
   /** Whether the trunk meets the ground, or will have bounced off it by the next frame. @param {number} seconds */
@@ -284,7 +284,7 @@ export class Controller {
     const { hipsBody, chestBody } = this.#rig;
     const rising = bodies.velocities[hipsBody].y;
     const lowest = Math.min(bodies.lowest(hipsBody), bodies.lowest(chestBody)) + rising * seconds;
-    return rising <= 0 && lowest - this.#ground() < TOUCHING * bodies.height;
+    return bodies.nearFloor && rising <= 0 && lowest - this.#ground() < TOUCHING * bodies.height;
   }
 
   /** @param {number} seconds */

@@ -57,9 +57,10 @@ export class GetUp {
     const frame = seconds < this.seconds ? (seconds / this.seconds) * last : last;
     const before = this.frames[Math.floor(frame)];
     const after = this.frames[Math.ceil(frame)];
+    const share = frame % 1;
     const weight = blendWeight(this.rig, seconds);
     for (let bone = 0; bone < out.length; bone++) {
-      sampled.mix(before[bone], after[bone], frame % 1);
+      sampled.mix(before[bone], after[bone], share);
       if (weight < 1) out[bone].mix(cached[bone], sampled, weight, this.frames[0][bone].quaternion);
       else out[bone].copy(sampled);
     }

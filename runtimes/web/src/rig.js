@@ -36,9 +36,17 @@ export class Rig {
     });
     this.joints = parentsFirst(manifest.joints).map((joint) => ({
       ...joint,
+      rest: joint.neutral.quaternion.clone().invert().multiply(joint.frame.quaternion),
       onParent: new Pose().relate(manifest.bodies[joint.parent].pose, joint.neutral),
       onChild: new Pose().relate(manifest.bodies[joint.child].pose, joint.frame),
     }));
+    const exempt = [
+      ...manifest.ignore,
+      ...manifest.joints.map(({ parent, child }) => [parent, child]),
+    ];
+    this.colliding = this.bodies
+      .flatMap((_, a) => this.bodies.slice(0, a).map((_, b) => ({ a, b })))
+      .filter(({ a, b }) => !exempt.some((pair) => pair.includes(a) && pair.includes(b)));
     this.mass = this.bodies.reduce((sum, body) => sum + body.mass, 0);
 
     const bodyOf = (/** @type {number} */ bone) =>

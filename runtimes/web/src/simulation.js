@@ -10,8 +10,10 @@ import { Pose } from "./pose.js";
 /** @import { Body, Joint, Rig } from "./rig.js" */
 
 export const PLAIN_FRICTION = 0.6;
-// A limit is a stiff, critically damped spring. A rigid one, once overshot, tears its joint open.
-const LIMIT_RATE = 100; // radians a second
+// A limit is a heavily damped spring, given here for a unit inertia. Once overshot, a rigid one
+// would tear its joint open, and a lively one would fling the limb.
+const LIMIT_STIFFNESS = 2500;
+const LIMIT_DAMPING = 300;
 const NARROWEST = 1e-3; // radians
 const ORIGIN = new Pose();
 // PhysX's capsules lie along X, and the manifest's along Y.
@@ -30,6 +32,7 @@ export class PhysXSimulation {
   /** The rig's joints, and then one for each ignored pair. @type {PhysX.PxD6Joint[]} */
   joints = [];
   #scale = 0;
+  #iterations = 0;
   #rig;
   #world;
   #px;
@@ -125,7 +128,9 @@ export class PhysXSimulation {
 
   /** Jointed bodies all get the most that any of them asks for. @param {Bodies} bodies */
   #setIterations(bodies) {
-    this.actors[this.#rig.hipsBody].setSolverIterationCounts(bodies.iterations(), 1);
+    const iterations = bodies.iterations();
+    if (iterations !== this.#iterations) this.actors[0].setSolverIterationCounts(iterations, 1);
+    this.#iterations = iterations;
   }
 
   /** A view of the heap is emptied when the heap grows. */
@@ -143,6 +148,7 @@ export class PhysXSimulation {
     const { bodies, joints, manifest } = this.#rig;
     this.#release();
     this.#scale = scale;
+    this.#iterations = 0;
     this.actors = bodies.map((body) => this.#makeActor(body));
     this.joints = joints.map((joint) =>
       this.#limit(this.#join(joint.parent, joint.onParent, joint.child, joint.onChild), joint),
@@ -232,7 +238,7 @@ export class PhysXSimulation {
     const { eLIMITED, eLOCKED } = px.PxD6MotionEnum;
     const body = this.#rig.bodies[child];
     const inertia = (body.inertia + body.mass * body.reach ** 2) * this.#scale ** 2;
-    const spring = new px.PxSpring(inertia * LIMIT_RATE ** 2, 2 * inertia * LIMIT_RATE);
+    const spring = new px.PxSpring(inertia * LIMIT_STIFFNESS, inertia * LIMIT_DAMPING);
     const range = new px.PxJointAngularLimitPair(-bend, Math.max(bend, NARROWEST), spring);
     const cone = new px.PxJointLimitCone(
       Math.max(twist, NARROWEST),
