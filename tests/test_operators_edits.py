@@ -1,5 +1,7 @@
 """What an artist edits is kept, and is what the button and the command line both export."""
 
+from types import SimpleNamespace
+
 import bpy
 import numpy as np
 import pytest
@@ -232,6 +234,8 @@ def test_a_transfer_is_shown_corrected_and_applied(hunter):
     assert all(matches.values()) and stored.load_ragdoll(brute) is None
     neck = brute.data.bones[matches["head"]].parent.name
     ops.correct_match(body="head", bone=neck)
+    asked = SimpleNamespace(target=brute.name, body="head")
+    assert neck in bpy.types.PRATFALL_OT_correct_match.description(bpy.context, asked)
     ops.transfer_ragdoll()
     assert body_of(brute, neck).friction == 1.7
     helper(brute, neck).scale *= 2

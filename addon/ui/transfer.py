@@ -11,6 +11,7 @@ from bpy.props import EnumProperty, StringProperty
 from ...exporters.recipe_paths import path_from
 from ...rigs.character import Character
 from ...rigs.findings import InputError, unknown_name
+from ...rigs.ragdoll.bone_map import Match
 from ...rigs.ragdoll.transfer import Transfer, transfer_ragdoll
 from ..donors import Donation, ragdoll_of_armature, ragdoll_of_file
 from ..loading import blamed_on
@@ -141,11 +142,17 @@ def _bones(operator: bpy.types.Operator, context: bpy.types.Context) -> list[tup
 class PRATFALL_OT_correct_match(OnCharacter, bpy.types.Operator):
     bl_idname = "pratfall.correct_match"
     bl_label = "Correct Match"
-    bl_description = "Choose the bone that this body goes to"
     bl_property = "bone"
     target: StringProperty(description="The armature; by default the active one", options=ONCE)
     body: StringProperty(description="The body's bone in the ragdoll that is sent", options=ONCE)
     bone: EnumProperty(name="Bone", description="Its bone here", items=_bones, options=ONCE)
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.Operator) -> str:
+        """With the whole names, which a narrow sidebar cuts short."""
+        rows = notes_of(bpy.data.objects.get(properties.target)).get("bone_map", [])
+        found = [str(Match(*row)) for row in rows if row[0] == properties.body]
+        return "\n".join([*found, "Choose the bone that this body goes to"])
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         context.window_manager.invoke_search_popup(self)
