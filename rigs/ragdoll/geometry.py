@@ -10,29 +10,18 @@ from .model import Joint, Shape
 from .shapes import core_and_radius
 
 _BOX_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
-_BOX_FACES = np.array(
-    [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
-)
 
 
 def shape_mesh(shape: Shape, segments: int = 16) -> tuple[Floats, Ints]:
     """Points (n, 3) in the body's frame, and triangles (n, 3) that face outward."""
+    from trimesh import creation  # slow to load, and a build draws nothing
+
     core, radius = core_and_radius(shape)
     if shape.type == "box":
-        return _BOX_CORNERS * core, _triangles(_BOX_FACES)
-    profile = _profile(radius, core[1], max(segments // 4, 1))[1:-1]
-    if not core[1]:
-        profile = np.delete(profile, len(profile) // 2, 0)
-    around = np.linspace(0, 2 * np.pi, segments, endpoint=False)
-    across, up = profile[:, :1], profile[:, 1:]
-    rings = np.stack(np.broadcast_arrays(across * np.sin(around), up, across * np.cos(around)), -1)
-    pole = np.array([[0, core[1] + radius, 0]])
-    grid = 1 + np.arange(len(rings) * segments).reshape(-1, segments)
-    grid = np.pad(grid, ((1, 1), (0, 0)), constant_values=(0, grid.size + 1))
-    beside = np.roll(grid, -1, 1)
-    triangles = _triangles(np.stack([grid[:-1], beside[:-1], beside[1:], grid[1:]], -1))
-    proper = (triangles != np.roll(triangles, 1, 1)).all(1)  # half of each quad at a pole is not
-    return np.concatenate([-pole, rings.reshape(-1, 3), pole]), triangles[proper]
+        mesh = creation.box(2 * core)
+        return np.array(mesh.vertices), np.array(mesh.faces)
+    mesh = creation.capsule(2 * core[1], radius, (segments, segments))
+    return np.roll(mesh.vertices, -1, 1), np.array(mesh.faces)  # from along Z to along Y
 
 
 def shape_lines(shape: Shape, segments: int = 24) -> Floats:
@@ -70,10 +59,6 @@ def _profile(radius: float, half_height: float, steps: int) -> Floats:
     angles = np.linspace(0, np.pi / 2, steps + 1)
     cap = np.stack([radius * np.cos(angles), radius * np.sin(angles) + half_height], 1)
     return np.concatenate([cap[::-1] * (1, -1), cap])
-
-
-def _triangles(quads: Ints) -> Ints:
-    return quads.reshape(-1, 4)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
 
 
 def _lines(path: Floats) -> Floats:
