@@ -9,9 +9,10 @@ namespace Pratfall
         const float Gravity = 9.81f;
         const float FastestRun = 15; // paces; a faster move is a teleport
         const float Tumble = 0.8f; // the most spin that a hit gives, as a share of FastestSpin
-        const float Long = 0.7f; // heights from the hips, which no part of a human passes
         // Solver iterations for each height a second: of a coming impact, and of any motion.
         const float IterationsImpact = 12, IterationsMotion = 2;
+        // And for each height that a joint is open, as one is when a light limb lies under a heavy trunk.
+        const float IterationsStrain = 3000;
         const int FewestIterations = 4, MostIterations = 255;
 
         public readonly Pose[] Poses;
@@ -129,9 +130,7 @@ namespace Pratfall
                 share -= own;
                 Velocities[struck] += impulse * (own / bodies[struck].Mass);
                 Vector3 arm = point.Value - centre - own * (Poses[struck].Position - centre);
-                // Less for a long creature, whose tail would crack like a whip.
-                float most = Tumble * FastestSpin * MathF.Min(1, Long * Height / Range(0));
-                spin = Shorten(SpinFrom(Vector3.Cross(arm, impulse), centre), most);
+                spin = Shorten(SpinFrom(Vector3.Cross(arm, impulse), centre), Tumble * FastestSpin);
             }
             for (int i = 0; i < bodies.Length; i++)
             {
@@ -180,8 +179,18 @@ namespace Pratfall
         {
             float fastest = Fastest(), impact = NearWall ? fastest : 0;
             for (int i = 0; NearFloor && i < bodies.Length; i++) impact = MathF.Max(impact, Turning(i) - Velocities[i].Y);
-            float wanted = MathF.Max(IterationsImpact * impact, IterationsMotion * fastest) / Height;
+            float wanted = MathF.Max(MathF.Max(IterationsImpact * impact, IterationsMotion * fastest), IterationsStrain * WidestJoint()) / Height;
             return Math.Clamp((int)MathF.Ceiling(wanted), FewestIterations, MostIterations);
+        }
+
+        float WidestJoint()
+        {
+            float widest = 0;
+            foreach (Link joint in rig.Manifest.Joints)
+            {
+                widest = MathF.Max(widest, Vector3.Distance((Poses[joint.Parent] * joint.OnParent).Position, (Poses[joint.Child] * joint.OnChild).Position));
+            }
+            return widest;
         }
 
         /// <summary>The speed of a body's middling point about its centre.</summary>

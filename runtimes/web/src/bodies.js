@@ -8,10 +8,11 @@ import { Pose, makePoses } from "./pose.js";
 const GRAVITY = 9.81;
 const FASTEST_RUN = 15; // paces (see `pace`); a faster move is a teleport
 const TUMBLE = 0.8; // the most spin that a hit gives, as a share of `fastestSpin`
-const LONG = 0.7; // heights from the hips, which no part of a human passes
 // Solver iterations for each height a second: of a coming impact, and of any motion.
 const ITERATIONS_IMPACT = 12;
 const ITERATIONS_MOTION = 2;
+// And for each height that a joint is open, as one is when a light limb lies under a heavy trunk.
+const ITERATIONS_STRAIN = 3000;
 const FEWEST_ITERATIONS = 4;
 const MOST_ITERATIONS = 255;
 
@@ -170,11 +171,7 @@ export class Bodies {
         .subVectors(point, centre)
         .addScaledVector(vector.subVectors(this.poses[struck].position, centre), -own);
       spin.crossVectors(arm, impulse).applyMatrix3(this.#inertia().invert());
-      // Less for a long creature, whose tail would crack like a whip.
-      spin.clampLength(
-        0,
-        TUMBLE * this.fastestSpin * Math.min(1, (LONG * this.height) / this.range(0)),
-      );
+      spin.clampLength(0, TUMBLE * this.fastestSpin);
     }
     for (let i = 0; i < bodies.length; i++) {
       this.velocities[i]
@@ -230,8 +227,24 @@ export class Bodies {
     for (let i = 0; this.nearFloor && i < this.poses.length; i++) {
       impact = Math.max(impact, this.#turning(i) - this.velocities[i].y);
     }
-    const wanted = Math.max(ITERATIONS_IMPACT * impact, ITERATIONS_MOTION * fastest) / this.height;
+    const strain = ITERATIONS_STRAIN * this.#widestJoint();
+    const wanted =
+      Math.max(ITERATIONS_IMPACT * impact, ITERATIONS_MOTION * fastest, strain) / this.height;
     return MathUtils.clamp(Math.ceil(wanted), FEWEST_ITERATIONS, MOST_ITERATIONS);
+  }
+
+  #widestJoint() {
+    const { joints } = this.rig;
+    let widest = 0;
+    for (let i = 0; i < joints.length; i++) {
+      const { parent, child, onParent, onChild } = joints[i];
+      arm.copy(anchor.compose(this.poses[parent], onParent).position);
+      widest = Math.max(
+        widest,
+        arm.distanceTo(anchor.compose(this.poses[child], onChild).position),
+      );
+    }
+    return widest;
   }
 
   /** The speed of a body's middling point about its centre. @param {number} body */
