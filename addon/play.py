@@ -68,7 +68,8 @@ def package_site(packages: Sequence[Path]) -> dict[str, Path | bytes]:
 def playground_site(node_modules: Path) -> dict[str, Path | bytes]:
     folders = {f"/node_modules/{name}": node_modules / name for name in _libraries()}
     folders |= {f"/runtimes/web/{name}": WEB / name for name in ("src", "playground")}
-    return {"/": WEB / "playground" / "index.html"} | {
+    site: dict[str, Path | bytes] = {"/": WEB / "playground" / "index.html"}
+    return site | {
         f"{prefix}/{file.relative_to(folder).as_posix()}": file
         for prefix, folder in folders.items()
         for file in folder.rglob("*")
