@@ -40,7 +40,7 @@ def inspect(source: _Path, **settings: Any) -> dict[str, Any]:
 
 
 def transfer(donor: _Path, target: _Path, out: _Path, **settings: Any) -> dict[str, Any]:
-    """Saves `target` with the donor's ragdoll as the `.blend` `out`; gives bone map and findings."""
+    """Saves `target` with the ragdoll as the `.blend` `out`; gives the bone map and findings."""
     from .addon import tasks
 
     sent = tasks.transfer(Path(donor), Path(target), Path(out), _texts(settings))

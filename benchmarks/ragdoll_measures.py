@@ -45,7 +45,7 @@ def clips_held(character: Character, ragdoll: Ragdoll) -> float:
     for joint in ragdoll.joints:
         turns = limits.turn_of(joint, turned[:, rows[joint.parent]], turned[:, rows[joint.child]])
         held.append(limits.excess(joint, limits.angles_of(turns)) <= 1)
-    return float(np.mean(held or [True]))
+    return float(np.mean(held)) if held else 1.0
 
 
 def launches(character: Character, count: int, seed: int = 0) -> list[Launch]:

@@ -73,7 +73,7 @@ def main() -> None:
     parser.add_argument("--face-down", default="")
     parser.add_argument("--sheets", type=Path, help="where to write contact sheets")
     options = parser.parse_args()
-    settings = {lying: clip for lying in GET_UP_CLIPS if (clip := getattr(options, lying))}
+    settings = {str(lying): clip for lying in GET_UP_CLIPS if (clip := getattr(options, lying))}
     table = os.fdopen(os.dup(1), "w")  # Blender's importers print, partly from C
     os.dup2(2, 1)
     print("|", " | ".join(HEADINGS), "|\n|" + "---|" * len(HEADINGS), file=table)

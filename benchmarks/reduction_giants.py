@@ -60,7 +60,8 @@ def add_bones(armature: bpy.types.Object, total: int) -> None:
         armature.animation_data.action_slot = action.slots[0]
         for seat in seats:
             bone = armature.pose.bones[f"wobble{seat}"]
-            for frame in np.linspace(*action.frame_range, 4).round():
+            first, last = action.frame_range
+            for frame in np.linspace(first, last, 4).round():
                 bone.rotation_quaternion = (1, *random.normal(0, 0.1, 3))
                 bone.keyframe_insert("rotation_quaternion", frame=frame)
 

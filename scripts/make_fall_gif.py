@@ -95,7 +95,7 @@ def frame_all(points: Floats) -> Floats:
 
 def save(frames: list[Image.Image], path: Path) -> None:
     """With one palette and no dithering, so that only what moves is stored."""
-    sample = Image.fromarray(np.vstack(frames[::8]))
+    sample = Image.fromarray(np.vstack([np.asarray(frame) for frame in frames[::8]]))
     palette = sample.quantize(127, Image.Quantize.MAXCOVERAGE, kmeans=2)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(path, save_all=True, append_images=rest, duration=1000 // FPS, loop=0)

@@ -126,7 +126,14 @@ class Articulation:
         )
         if feel.hold_clips and self.character.clips:
             turns = limits.turn_of(joint, self._rotations(parent), self._rotations(child))
-            joint = _holding(joint, limits.angles_of(turns), feel.hold_clips, usual)
+            angles = limits.angles_of(turns)
+            if kind == "hinge" and _holdable(angles, usual).mean() < 0.5:
+                # The clips use it as a ball joint, as a robot's or a noodle arm's may.
+                ball = _RANGES["shoulder"]
+                usual = replace(
+                    usual, widest_swing=ball.widest_swing, widest_twist=ball.widest_twist
+                )
+            joint = _holding(joint, angles, feel.hold_clips, usual)
         return holding_rest(_capped(joint, usual))
 
     @cached_property
@@ -219,10 +226,14 @@ def holding_rest(joint: Joint) -> Joint:
     return _capped(_holding(joint, limits.rest_angles(joint)[None], 1, anything), anything)
 
 
+def _holdable(angles: Floats, within: Range) -> Mask:
+    return np.linalg.norm(angles[:, 1:] / (within.widest_twist, within.widest_swing), axis=1) <= 1
+
+
 def _holding(joint: Joint, angles: Floats, share: float, within: Range) -> Joint:
     """Limits widened to hold this share of the angles (poses, 3), where that can be done."""
     widest = np.array([within.widest_twist, within.widest_swing])
-    angles = angles[np.linalg.norm(angles[:, 1:] / widest, axis=1) <= 1]
+    angles = angles[_holdable(angles, within)]
     if not len(angles):
         return joint
     aside = angles[:, 1:]
