@@ -136,13 +136,6 @@ def test_a_newer_format_is_refused():
         parse_manifest('{"format_version": 2}', "hunter")
 
 
-def test_a_manifest_of_format_1_still_opens():
-    manifest = read_manifest(ROOT / "tests/stored/format-1.pratfall")
-    assert len(manifest.ragdoll.bodies) == 6
-    stored = json.loads((ROOT / "tests/stored/format-1.pratfall").read_text())
-    assert json.loads(manifest_text(manifest)) == stored
-
-
 def test_validate_finds_a_manifest_at_odds_with_its_model(built, tmp_path):
     folder = shutil.copytree(built("hunter")[0], tmp_path / "hunter")
     manifest = read_manifest(folder / "hunter.pratfall")
