@@ -304,6 +304,15 @@ def test_added_clips_play_as_in_their_own_file(tmp_path, suffix):
     assert {block.name for block in (*bpy.data.objects, *bpy.data.actions)} == blocks
 
 
+def test_a_take_keeps_its_name_but_an_added_one_without_a_name_takes_its_files(tmp_path):
+    armature = open_hunter(clips=("Run",))
+    bpy.data.actions["Run"].name = f"{armature.name}|mixamo.com|Layer0"
+    assert [clip.name for clip in read(armature).clips] == ["mixamo.com|Layer0"]
+    path = saved(tmp_path / "Sprint.blend")
+    added = read(open_hunter(clips=()), add_clips=[str(path)])
+    assert [clip.name for clip in added.clips] == ["Sprint"]
+
+
 def test_clips_of_another_rig_are_refused():
     with pytest.raises(InputError, match=r"monster\.glb: It is not the character's rig"):
         read(open_hunter(), add_clips=[str(SAMPLES["monster"])])

@@ -130,8 +130,7 @@ def _clip_name(armature: bpy.types.Object, action: bpy.types.Action, track: str 
     if track and action.name.startswith(f"{track}_{armature.name}"[:60]):  # glTF, before 4.4
         return track
     stem = re.escape(re.sub(r"\.\d{3}$", "", armature.name))
-    name = re.sub(rf"^({stem}(\.\d{{3}})?\|)+", "", action.name)
-    return re.sub(r"\|(Base ?Layer|Layer0|AnimLayer\d*)$", "", name) or action.name
+    return re.sub(rf"^({stem}(\.\d{{3}})?\|)+", "", action.name) or action.name
 
 
 def _shape_curves(
@@ -146,7 +145,7 @@ def _shape_curves(
         of_take = [
             other
             for other in bpy.data.actions
-            if other.name.startswith(f"{key.name}|") and name in other.name.split("|")[1:]
+            if other.name.startswith(f"{key.name}|") and other.name.endswith(f"|{name}")
         ]
         for other in [*of_take, *on_track, action]:
             bags = [(s, c) for s, c in slots(other) if s is None or s.identifier.startswith("KE")]

@@ -14,7 +14,8 @@ from .rig import Rig
 
 # What tools call a file's only clip.
 _NO_NAME = re.compile(
-    r"(?i)(.*\|)?(mixamo\.com|take ?\d*|scene|unreal take|animation|\w*action)[._\d]*"
+    r"(?i)(.*\|)?"
+    r"(mixamo\.com|take ?\d*|scene|unreal take|animation|\w*action)[._\d]*(\|.*layer\d*)?"
 )
 
 
