@@ -253,3 +253,12 @@ def test_props_do_not_hold_the_body_off_the_floor():
     parts = (Part("body", "body", 0, foot[0]), Part("stilt", "prop", foot[0], count))
     carrying = replace(body, skin=replace(skin, points=points, parts=parts))
     assert measure(carrying, set_on_floor(carrying, baked.clips[0])).floor < 2
+
+
+@pytest.mark.parametrize("name", ["monster", "m2m_horse"])
+def test_forelegs_do_not_cross(character, name):
+    beast = character(name)
+    knees = beast.skeleton.indices(beast.roles.limb("front_leg", side).lower for side in "LR")
+    _, face_down = bake_recovery(beast, Recipe(), {}).clips[:2]
+    left, right = face_down.poses[:, knees, 0, 3].T
+    assert (left - right).min() > 0.5 * (left - right)[-1]

@@ -170,8 +170,13 @@ def _hinge(character: Character, limb: Limb, bones: list[int], tip_offset: Float
         root, joint, tip = poses[:, 0, :3, 3], poses[:, 1, :3, 3], apply(poses[:, -1], tip_offset)
         bends = np.cross(unit(joint - root), unit(tip - joint))
         seen = turned(undone(attitude(poses, 0)), bends).mean(0)
-        plausible = not character.roles.humanoid or abs(unit(seen) @ usual) > 0.3
-        if np.linalg.norm(seen) > _PLAIN_BEND and plausible:
+        lengthwise = abs(unit(seen) @ usual) > 0.3
+        if np.linalg.norm(seen) <= _PLAIN_BEND:
+            continue
+        if lengthwise and limb.kind == "front_leg" and along[1] < -0.9:
+            # A knock knee would skew the axis, and the forelegs would cross as they fold.
+            return usual * np.sign(seen @ usual)
+        if lengthwise or not character.roles.humanoid:
             return unit(seen)
     return usual
 
